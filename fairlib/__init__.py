@@ -1,0 +1,1 @@
+"""Shared folds and corrected statistics for comparing models."""
