@@ -1,0 +1,34 @@
+"""The variance that stratified folds hide."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fairlib.stats.inputs import as_numbers
+
+
+def class_share_variance(class_scores: ArrayLike, class_counts: ArrayLike) -> float:
+    """Give the variance that a score owes to the class shares of the sample.
+
+    Stratified folds all have the sample's class shares, so their spread cannot show that
+    another sample would have other shares. The missing term is Σ p_c·(a_c − a)² / n.
+
+    Parameters
+    ----------
+    class_scores : array-like
+        a_c, the mean per-row score (or per-row gap between two models) in each class.
+    class_counts : array-like
+        The number of rows in each class.
+
+    Examples
+    --------
+    A model that always names the common class, with 10 rare rows in 200:
+
+    >>> round(class_share_variance([1.0, 0.0], [190, 10]) ** 0.5, 4)
+    0.0154
+    """
+    scores = as_numbers(class_scores, "class_scores", at_least=1)
+    counts = as_numbers(class_counts, "class_counts", at_least=1)
+    if len(scores) != len(counts) or (counts <= 0).any():
+        raise ValueError("class_counts must hold one positive count for each class score.")
+    overall = np.average(scores, weights=counts)
+    return float(np.average((scores - overall) ** 2, weights=counts) / counts.sum())

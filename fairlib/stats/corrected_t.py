@@ -1,0 +1,219 @@
+"""The corrected t-test for two models scored on the same splits."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from fairlib.stats.display import Displayed, Sheet, decimals_for, number, p_phrase, p_text
+from fairlib.stats.equivalence import BayesianReading, read_posterior
+from fairlib.stats.inputs import check_positive, paired_gaps, size_ratio
+from fairlib.stats.intervals import Interval, corrected_error, t_interval
+from fairlib.stats.power import ALPHA, detectable_multiple
+from fairlib.stats.verdict import Verdict, is_decided, verdict_for
+
+
+@dataclass(frozen=True, repr=False)
+class Difference(Displayed):
+    """The gap between two models, b minus a, with its error and its verdict.
+
+    Gaps that never vary give no estimate of the error, and so count as no evidence:
+    ``t`` is 0, ``p_value`` is 1 and the interval is unbounded.
+
+    Attributes
+    ----------
+    gap, sd : float
+        The mean and the standard deviation of the differences.
+    n_splits : int
+        J, the number of differences.
+    test_train_ratio : float
+        q, the test size over the training size. Zero gives the plain t-test.
+    margin : float or None
+        The largest gap that does not matter.
+    extra_variance : float
+        What the class shares add to the squared error.
+    """
+
+    gap: float
+    sd: float
+    n_splits: int
+    test_train_ratio: float
+    margin: float | None = None
+    extra_variance: float = 0.0
+
+    @property
+    def naive_se(self) -> float:
+        """s/sqrt(J), which would be right if the splits were independent."""
+        return self.sd / math.sqrt(self.n_splits)
+
+    @property
+    def corrected_se(self) -> float:
+        """s·sqrt(1/J + q), which allows for the overlap between splits."""
+        return corrected_error(self.sd, self.n_splits, self.test_train_ratio, self.extra_variance)
+
+    @property
+    def df(self) -> int:
+        """The degrees of freedom, J − 1."""
+        return self.n_splits - 1
+
+    @property
+    def t(self) -> float:
+        """The gap in corrected standard errors."""
+        return self.gap / self.corrected_se if self.sd else 0.0
+
+    @property
+    def naive_t(self) -> float:
+        """For teaching only: the gap in naive standard errors."""
+        return self.gap / self.naive_se if self.sd else 0.0
+
+    @property
+    def p_value(self) -> float:
+        """The two-sided p-value of the corrected test."""
+        return float(2 * special.stdtr(self.df, -abs(self.t)))
+
+    @property
+    def naive_p_value(self) -> float:
+        """For teaching only: the two-sided p-value of the plain paired t-test."""
+        return float(2 * special.stdtr(self.df, -abs(self.naive_t)))
+
+    @property
+    def passes_rule_of_two(self) -> bool:
+        """Whether the gap is more than two corrected standard errors from zero."""
+        return abs(self.t) > 2
+
+    @property
+    def decided(self) -> bool:
+        """Whether the gap passes the rule of two and the t-test agrees at 5%."""
+        return is_decided(self.t, self.p_value)
+
+    @property
+    def equivalence_p(self) -> float | None:
+        """The p-value of the two one-sided tests against the margin, if there is one."""
+        if self.margin is None:
+            return None
+        return self.bayesian().equivalence_p if self.sd else 1.0
+
+    @property
+    def verdict(self) -> Verdict:
+        """How b stands to a: better, worse, undecided or, with a margin, equivalent."""
+        return verdict_for(self.t, self.p_value, self.equivalence_p)
+
+    @property
+    def smallest_detectable_gap(self) -> float:
+        """The true gap that this design would find four times in five."""
+        return detectable_multiple(self.n_splits) * self.corrected_se if self.sd else math.inf
+
+    def confidence_interval(self, level: float = 0.95) -> Interval:
+        """Give the corrected interval for the true gap."""
+        return t_interval(self.gap, self.corrected_se if self.sd else math.inf, self.df, level)
+
+    def bayesian(self, margin: float | None = None) -> BayesianReading:
+        """Give the posterior chances of worse, equivalent and better, for a margin."""
+        margin = self.margin if margin is None else margin
+        if margin is None:
+            raise ValueError("The Bayesian reading needs margin=, the largest gap to ignore.")
+        if not self.sd:
+            raise ValueError("The gap is the same on every split, so it has no posterior.")
+        return read_posterior(self.gap, self.corrected_se, self.df, margin)
+
+    def reason(self, p_adjusted: float | None = None) -> str:
+        """Say what the verdict alone hides; the text is empty if there is nothing to add."""
+        if not self.sd:
+            if self.gap:
+                return "constant gap, its error cannot be estimated"
+            return "identical scores on every split"
+        p_final = self.p_value if p_adjusted is None else p_adjusted
+        if self.passes_rule_of_two and self.p_value >= ALPHA:
+            needed = special.stdtrit(self.df, 1 - ALPHA / 2)
+            return (
+                f"over two standard errors, but with {self.n_splits} splits "
+                f"the t-test needs {needed:.2f}"
+            )
+        if self.passes_rule_of_two and p_final >= ALPHA:
+            return (
+                f"over two standard errors ({p_phrase(self.p_value)} alone), "
+                "but not after Holm's adjustment"
+            )
+        if not self.passes_rule_of_two and p_final < ALPHA:
+            return "the t-test passes narrowly, but the gap is within two standard errors"
+        return ""
+
+    def _sheet(self) -> Sheet:
+        if not self.sd:
+            rows = [("gap", f"{self.gap:+.4g}"), ("verdict", self.verdict)]
+            return Sheet(f"b minus a over {self.n_splits} splits", rows, notes=[self.reason()])
+        places = decimals_for(0, self.corrected_se)
+        if self.corrected_se >= 0.1:
+            places = decimals_for(self.corrected_se * 10)
+        low, high = (number(end, places, signed=True) for end in self.confidence_interval())
+        rows = [("gap", number(self.gap, places, signed=True)), ("sd", number(self.sd, places))]
+        errors = [("naive SE", self.naive_se), ("corrected SE", self.corrected_se)]
+        for label, error in errors if self.test_train_ratio else [("SE", self.corrected_se)]:
+            ratio = number(self.gap / error, 1, signed=True)
+            rows.append((label, f"{number(error, places)} (gap / SE = {ratio})"))
+        rows += [("95% interval", f"{low} to {high}"), ("p, two-sided", p_text(self.p_value))]
+        if self.equivalence_p is not None:
+            rows.append((f"p, within ±{self.margin:g}", p_text(self.equivalence_p)))
+        rows.append(("verdict", self.verdict))
+        if self.verdict == "undecided":
+            rows.append(("smallest detectable gap", number(self.smallest_detectable_gap, places)))
+        notes = [self.reason()] if self.reason() else []
+        if self.decided and self.verdict == "equivalent":
+            notes.append("the gap is real, but smaller than the margin")
+        test = "Corrected t-test" if self.test_train_ratio else "Plain t-test"
+        return Sheet(f"{test}, b minus a over {self.n_splits} splits", rows, notes=notes)
+
+
+def paired_difference(a: ArrayLike, b: ArrayLike, ratio: float, margin: float | None) -> Difference:
+    """Summarise paired scores for a design whose size ratio q is known."""
+    gaps = paired_gaps(a, b)
+    if margin is not None:
+        margin = check_positive(margin, "margin")
+    sd = float(gaps.std(ddof=1)) if np.ptp(gaps) else 0.0
+    return Difference(float(gaps.mean()), sd, len(gaps), ratio, margin)
+
+
+def difference(
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    k: int | None = None,
+    n_train: float | None = None,
+    n_test: float | None = None,
+    margin: float | None = None,
+) -> Difference:
+    """Test whether model b scores differently from model a on the same splits.
+
+    Parameters
+    ----------
+    a, b : array-like
+        One score per split, in the same order. Higher must be better.
+    k : int, optional
+        The number of folds in each repeat.
+    n_train, n_test : float, optional
+        For random splits, in place of ``k``: the mean training and test sizes.
+    margin : float, optional
+        The largest gap that does not matter. Fix it before you look at the scores.
+
+    Examples
+    --------
+    >>> d = difference([0, 0, 0, 0, 0, 0], [3, 1, -1, 4, 2, 3], k=3)
+    >>> d.gap, round(d.naive_se, 2), round(d.corrected_se, 2), d.verdict
+    (2.0, 0.73, 1.46, 'undecided')
+    """
+    return paired_difference(a, b, size_ratio(k, n_train, n_test), margin)
+
+
+def block_difference(a: ArrayLike, b: ArrayLike, *, margin: float | None = None) -> Difference:
+    """Test b against a with a plain t, for scores from a few long forward blocks in time.
+
+    The test is approximate. On shuffled folds it is the naive test, and wrong.
+
+    Examples
+    --------
+    >>> block_difference([0.70, 0.72, 0.68, 0.75], [0.74, 0.75, 0.73, 0.78]).verdict
+    'better'
+    """
+    return paired_difference(a, b, 0.0, margin)

@@ -1,0 +1,38 @@
+"""Is a gap smaller than a margin? The two one-sided tests, and the Bayesian reading."""
+
+from dataclasses import dataclass
+
+from scipy import special
+
+from fairlib.stats.display import Displayed, Sheet, number
+from fairlib.stats.inputs import check_positive
+
+
+@dataclass(frozen=True, repr=False)
+class BayesianReading(Displayed):
+    """The posterior chances that b is worse than a, within the margin of it, or better."""
+
+    worse: float
+    equivalent: float
+    better: float
+    margin: float
+
+    @property
+    def equivalence_p(self) -> float:
+        """The p-value of the two one-sided tests: the larger of the same two tails."""
+        return max(self.worse, self.better)
+
+    def _sheet(self) -> Sheet:
+        chances = {"worse": self.worse, "equivalent": self.equivalent, "better": self.better}
+        return Sheet(
+            f"Posterior chances, with gaps within ±{self.margin:g} counted as equivalent",
+            [(outcome, number(chance, 3)) for outcome, chance in chances.items()],
+        )
+
+
+def read_posterior(gap: float, error: float, df: int, margin: float) -> BayesianReading:
+    """Cut Student's t, centred on the gap and scaled by its error, at plus and minus margin."""
+    check_positive(margin, "margin")
+    worse = float(special.stdtr(df, (-margin - gap) / error))
+    better = float(special.stdtr(df, (gap - margin) / error))
+    return BayesianReading(worse, max(1 - worse - better, 0.0), better, margin)

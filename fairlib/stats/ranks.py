@@ -1,0 +1,156 @@
+"""Comparing models over many data sets by their ranks (Demšar 2006)."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from fairlib.stats.display import Displayed, Sheet, number, p_phrase
+from fairlib.stats.inputs import Floats, as_numbers, check_count, check_share
+from fairlib.stats.multiplicity import holm
+from fairlib.stats.power import ALPHA
+
+
+@dataclass(frozen=True)
+class RankedPair:
+    """Wilcoxon's signed-rank test of two models; ``first`` has the better mean rank."""
+
+    first: str
+    second: str
+    statistic: float
+    p_value: float
+    p_adjusted: float
+
+    @property
+    def decided(self) -> bool:
+        """Whether the two differ at 5% after Holm's adjustment."""
+        return self.p_adjusted < ALPHA
+
+
+@dataclass(frozen=True, repr=False)
+class Ranking(Displayed):
+    """Mean ranks (1 is best), Friedman's test, and Wilcoxon's test of every pair.
+
+    Attributes
+    ----------
+    mean_ranks : dict
+        The mean rank of each model, in the order given.
+    n_datasets : int
+        The number of data sets.
+    chi2, f, p_value : float
+        Friedman's statistic with no correction for ties, its F form, and the p-value of F.
+    pairs : tuple of RankedPair
+        Every pair, with Holm's adjustment.
+    """
+
+    mean_ranks: dict[str, float]
+    n_datasets: int
+    chi2: float
+    f: float
+    p_value: float
+    pairs: tuple[RankedPair, ...]
+
+    @property
+    def critical_difference(self) -> float:
+        """Nemenyi's critical difference between two mean ranks, at 5%."""
+        return critical_difference(len(self.mean_ranks), self.n_datasets)
+
+    def _sheet(self) -> Sheet:
+        best_first = sorted(self.mean_ranks.items(), key=lambda item: item[1])
+        decided = [
+            f"{pair.first} and {pair.second} ({p_phrase(pair.p_adjusted)})"
+            for pair in self.pairs
+            if pair.decided
+        ]
+        notes = [
+            f"Friedman: chi-squared {number(self.chi2, 2)}, F {number(self.f, 2)}, "
+            f"{p_phrase(self.p_value)}.",
+            f"Nemenyi's critical difference: {number(self.critical_difference, 2)}.",
+            f"Pairs that differ by Wilcoxon's test with Holm: {'; '.join(decided) or 'none'}.",
+        ]
+        rows = [(name, number(rank, 2)) for name, rank in best_first]
+        title = f"Ranks over {self.n_datasets} data sets (1 is best)"
+        return Sheet(title, rows, ("model", "mean rank"), notes)
+
+
+def critical_difference(n_models: int, n_datasets: int, alpha: float = ALPHA) -> float:
+    """Give the distance at which Nemenyi's test tells two mean ranks apart.
+
+    Examples
+    --------
+    >>> round(critical_difference(4, 14), 2)
+    1.25
+    """
+    check_count(n_models, "n_models", at_least=2)
+    spread = math.sqrt(n_models * (n_models + 1) / (12 * check_count(n_datasets, "n_datasets")))
+    return float(
+        spread * stats.studentized_range.isf(check_share(alpha, "alpha"), n_models, np.inf)
+    )
+
+
+def rank_models(scores: Mapping[str, ArrayLike], *, lower_is_better: bool = False) -> Ranking:
+    """Compare models with the data set, not the fold, as the unit.
+
+    Parameters
+    ----------
+    scores : mapping or data frame
+        For each model, one score per data set, in the same order.
+    lower_is_better : bool
+        Set this for errors and losses.
+
+    Examples
+    --------
+    >>> ranking = rank_models({"a": [0.9, 0.8, 0.7], "b": [0.8, 0.9, 0.6], "c": [0.1, 0.2, 0.3]})
+    >>> round(ranking.mean_ranks["a"], 2)
+    1.33
+    """
+    if not hasattr(scores, "items"):
+        raise ValueError("scores must be a dict or a data frame with a column for each model.")
+    sign = 1 if lower_is_better else -1
+    losses = {str(name): sign * as_numbers(row, repr(name)) for name, row in scores.items()}
+    if len(losses) < max(len(list(scores)), 2):
+        raise ValueError("Ranking needs at least two models, each with a name of its own.")
+    if len({len(column) for column in losses.values()}) > 1:
+        lengths = ", ".join(f"{name} has {len(column)}" for name, column in losses.items())
+        raise ValueError(f"Every model needs one score per data set, but {lengths}.")
+    table = np.column_stack(list(losses.values()))
+    n, c = table.shape
+    ranks = stats.rankdata(_rounded(table), axis=1).mean(axis=0)
+    chi2 = float(12 * n / (c * (c + 1)) * ((ranks - (c + 1) / 2) ** 2).sum())
+    room = n * (c - 1) - chi2
+    if room > 1e-9:
+        f = (n - 1) * chi2 / room
+        p_value = float(stats.f.sf(f, c - 1, (c - 1) * (n - 1)))
+    else:  # Every data set gives the same order: F is infinite, but its chance is known.
+        f, p_value = math.inf, math.exp((1 - n) * math.lgamma(c + 1))
+    mean_ranks = dict(zip(losses, ranks.tolist(), strict=True))
+    pairs = list(combinations(sorted(losses, key=mean_ranks.__getitem__), 2))
+    tests = [_wilcoxon(losses[first], losses[second]) for first, second in pairs]
+    adjusted = holm([p for _, p in tests]).tolist()
+    rows = zip(pairs, tests, adjusted, strict=True)
+    return Ranking(
+        mean_ranks, n, chi2, f, p_value, tuple(RankedPair(*pair, *t, p) for pair, t, p in rows)
+    )
+
+
+def _rounded(values: Floats, figures: int = 12) -> Floats:
+    """Round to significant figures, so that float noise does not break a tie."""
+    return np.char.mod(f"%.{figures}g", values).astype(float)
+
+
+def _wilcoxon(first: Floats, second: Floats) -> tuple[float, float]:
+    gaps = _rounded(_rounded(first) - _rounded(second), figures=9)
+    if len(gaps) > 13 and gaps.any():
+        result = stats.wilcoxon(gaps, zero_method="zsplit")
+        return float(result.statistic), float(result.pvalue)
+    # Up to 13 data sets SciPy also tries every pattern of signs, but takes a second a pair.
+    ranks = stats.rankdata(np.abs(gaps))
+    lead = abs(np.sign(gaps) @ ranks)
+    leads = np.zeros(1)
+    for rank in ranks[gaps != 0]:
+        leads = np.concatenate([leads - rank, leads + rank])
+    return float(ranks.sum() - lead) / 2, float((np.abs(leads) >= lead).mean())
