@@ -1,0 +1,99 @@
+"""A table with its targets, weights and groups, always indexed by position."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils import get_tags, indexable
+
+from fairlib.folds import count_rows, label_codes
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """X and y stay the kind of object that the caller gave, so data frames reach models whole."""
+
+    X: Any
+    y: Any = None
+    weights: NDArray | None = None
+    groups: NDArray | None = None
+
+    @classmethod
+    def checked(cls, X: Any, y: Any, weights: Any, groups: Any) -> "Rows":
+        """Refuse columns that do not line up with the table."""
+        given = {"X": X, "y": y, "sample_weight": weights, "groups": groups}
+        _require_aligned({name: value for name, value in given.items() if value is not None})
+        if weights is not None:
+            weights = np.array(weights, dtype=float)
+            usable = np.all(np.isfinite(weights) & (weights >= 0)) and weights.any()
+            if weights.ndim != 1 or not usable:
+                raise ValueError(
+                    "sample_weight must be one finite, non-negative number per row, not all zero."
+                )
+        if groups is not None:
+            label_codes(groups, "groups")
+            groups = np.asarray(groups).ravel()
+        X, y = indexable(X, y)
+        return cls(X, y, weights, groups)
+
+    def __len__(self) -> int:
+        return count_rows(self.X)
+
+    def __sizeof__(self) -> int:
+        # joblib sends an argument to a dask cluster once, not per task, only if it looks large.
+        return 1024 + 8 * len(self)
+
+    def take(self, positions: NDArray) -> "Rows":
+        columns = (self.X, self.y, self.weights, self.groups)
+        return Rows(*(_take(column, positions) for column in columns))
+
+    def split(self, model: Any, train: NDArray, test: NDArray) -> tuple["Rows", "Rows"]:
+        """The training and test rows as `model` needs them."""
+        parts = self.take(train), self.take(test)
+        if not get_tags(model).input_tags.pairwise:
+            return parts
+        if np.shape(self.X) != (len(self), len(self)):
+            raise ValueError("a precomputed kernel or distance matrix must be square")
+        return parts[0].with_X(parts[0].X[:, train]), parts[1].with_X(parts[1].X[:, train])
+
+    def with_X(self, X: Any) -> "Rows":
+        return Rows(X, self.y, self.weights, self.groups)
+
+    def copy(self) -> "Rows":
+        """Rows that a step may overwrite without harm to the next user."""
+        return Rows(_copy(self.X), _copy(self.y), _copy(self.weights), self.groups)
+
+
+def _take(column: Any, positions: NDArray) -> Any:
+    if column is None:
+        return None
+    if isinstance(column, pd.DataFrame | pd.Series):
+        return column.take(positions)
+    if hasattr(column, "shape"):
+        return column[positions]
+    return [column[position] for position in positions]
+
+
+def _copy(column: Any) -> Any:
+    if isinstance(column, np.ndarray):
+        return column.copy(order="K")  # the memory layout decides the order of sums
+    return column.copy() if hasattr(column, "copy") else column
+
+
+def _require_aligned(columns: dict[str, Any]) -> None:
+    for name, column in columns.items():
+        if isinstance(column, str) or not hasattr(column, "__len__"):
+            raise TypeError(f"{name} must have one entry per row, but is {column!r}.")
+        if count_rows(column) != count_rows(columns["X"]):
+            raise ValueError(
+                f"X has {count_rows(columns['X'])} rows, but {name} has {count_rows(column)}."
+            )
+    indexes = [(n, c.index) for n, c in columns.items() if isinstance(c, pd.DataFrame | pd.Series)]
+    for name, index in indexes[1:]:
+        if not index.equals(indexes[0][1]):
+            raise ValueError(
+                f"{indexes[0][0]} and {name} have different indexes, so their rows may not match. "
+                f"Align them, or pass {name}.to_numpy() if the order is right."
+            )
