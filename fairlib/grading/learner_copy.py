@@ -1,0 +1,114 @@
+"""How nbgrader turns a master into a learner's copy that still reads well before it is run."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from nbformat import NotebookNode
+from nbgrader import preprocessors
+from traitlets.config import Config
+
+from fairlib.grading.labels import SOLUTION_REGION, grade_id
+
+WRITTEN_STUB = "*Double-click here and write your answer.*"
+_SCOPES = (ast.FunctionDef, ast.ClassDef)
+
+
+def blank_answer(source: str) -> str:
+    """Replace each solution region of a code cell by a stub that runs without an error.
+
+    Examples
+    --------
+    >>> print(blank_answer("### BEGIN SOLUTION\\nlow, high = 1, 2\\n### END SOLUTION"))
+    low = ...
+    high = ...
+    """
+    tree = ast.parse(source)
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+
+    def stub(region: re.Match[str]) -> str:
+        first, last = (source.count("\n", 0, at) + 1 for at in region.span())
+        if any(f.lineno < first <= (f.end_lineno or 0) for f in functions):
+            lines = ["return ...  # your code here"]
+        else:
+            names = dict.fromkeys(name for at, name in _assigned(tree) if first < at < last)
+            lines = [f"{name} = ..." for name in names if not name.startswith("_")]
+        return "\n".join(region["indent"] + line for line in lines or ["...  # your code here"])
+
+    blank = SOLUTION_REGION.sub(stub, source)
+    ast.parse(blank)  # a region that cuts through a statement has no stub that runs
+    return blank
+
+
+def _assigned(node: ast.AST) -> Iterator[tuple[int, str]]:
+    """Yield the line and name of each assignment and definition in the cell's own scope."""
+    if isinstance(node, _SCOPES):
+        yield node.lineno, node.name
+    elif isinstance(node, ast.Assign | ast.AnnAssign):
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            for part in ast.walk(target):
+                if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
+                    yield node.lineno, part.id
+    else:
+        for child in ast.iter_child_nodes(node):
+            yield from _assigned(child)
+
+
+class BlankAnswers(preprocessors.ClearSolutions):
+    """Leave `...` where nbgrader would raise NotImplementedError, so "Run All" gets through."""
+
+    def preprocess_cell(
+        self, cell: NotebookNode, resources: Any, cell_index: int
+    ) -> tuple[NotebookNode, Any]:
+        if cell.cell_type == "code" and grade_id(cell) and SOLUTION_REGION.search(cell.source):
+            cell.source = blank_answer(cell.source)
+            return cell, resources
+        return super().preprocess_cell(cell, resources, cell_index)
+
+
+class ClearAnswerOutputs(preprocessors.NbGraderPreprocessor):
+    """Clear what answer and check cells printed, and keep the lesson's own outputs."""
+
+    def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+        # The fingerprint covers the solutions: a reworded one is no change to the learner's copy.
+        nb.metadata.pop("fingerprint", None)
+        for cell in nb.cells:
+            if cell.cell_type == "code" and grade_id(cell):
+                cell.outputs, cell.execution_count = [], None
+        return nb, resources
+
+
+def learner_copy_config(*, database: bool = False) -> Config:
+    """Return the settings under which nbgrader's GenerateAssignment writes learner's copies.
+
+    Parameters
+    ----------
+    database : bool
+        Whether to record the master's cells in the gradebook too, as grading needs.
+
+    Examples
+    --------
+    >>> learner_copy_config().GenerateAssignment.no_database
+    True
+    """
+    config = Config()
+    config.GenerateAssignment.preprocessors = [
+        preprocessors.IncludeHeaderFooter,
+        preprocessors.InstantiateTests,
+        preprocessors.LockCells,
+        BlankAnswers,
+        ClearAnswerOutputs,
+        preprocessors.CheckCellMetadata,
+        # The gradebook gets the cells with their hidden tests, the learner gets them without.
+        preprocessors.ComputeChecksums,
+        preprocessors.SaveCells,
+        preprocessors.ClearHiddenTests,
+        preprocessors.ClearMarkScheme,
+        preprocessors.ComputeChecksums,
+        preprocessors.CheckCellMetadata,
+    ]
+    config.GenerateAssignment.no_database = not database
+    config.SaveCells.enabled = database
+    config.ClearSolutions.text_stub = WRITTEN_STUB
+    return config

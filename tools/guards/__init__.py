@@ -1,0 +1,33 @@
+"""Static guards: everything about the course that can be verified without running a notebook."""
+
+from collections.abc import Iterator
+
+from tools.guards import copies, exercises, links, numbers, outputs
+from tools.guards.lesson import Lesson
+from tools.project import Project
+
+LESSON_GUARDS = [
+    outputs.every_cell_ran,
+    outputs.nothing_escapes_nbval,
+    outputs.outputs_are_clean,
+    outputs.figures_have_alt_text,
+    numbers.prose_numbers_are_verified,
+    links.lesson_links_lead_somewhere,
+    exercises.checks_and_cells_agree,
+    exercises.lesson_needs_no_answer,
+    exercises.released_ids_remain,
+    copies.copy_is_current,
+    copies.copy_leaks_nothing,
+]
+
+
+def lesson_problems(project: Project, name: str) -> Iterator[str]:
+    lesson = Lesson(project, name)
+    for guard in LESSON_GUARDS:
+        for problem in guard(lesson):
+            yield f"{name}: {problem}"
+
+
+def project_problems(project: Project) -> Iterator[str]:
+    yield from links.page_links_lead_somewhere(project)
+    yield from copies.every_lesson_has_a_master(project)

@@ -1,0 +1,57 @@
+"""A learner's copy is what its master generates today, and gives nothing away."""
+
+from collections.abc import Iterator
+
+from nbgrader.converters import NbGraderException
+
+from fairlib.grading.labels import SOLUTION_REGION, describe_cell, grade_id
+from tools.copies import files_in, generated_files
+from tools.guards.lesson import Lesson
+from tools.project import Project, read_notebook
+
+_MARKERS = ("BEGIN SOLUTION", "HIDDEN TESTS", "lesson.require(")
+_TELLING_LENGTH = 30  # a shorter solution, such as `return x.mean()`, may recur by chance
+
+
+def copy_is_current(lesson: Lesson) -> Iterator[str]:
+    try:
+        wanted = generated_files(lesson.project, lesson.name)
+    except NbGraderException:
+        yield "nbgrader cannot generate the learner's copy; run `make notebooks`"
+        return
+    if wanted != files_in(lesson.project.copies / lesson.name):
+        yield "the learner's copy is stale; run `make notebooks`"
+
+
+def copy_leaks_nothing(lesson: Lesson) -> Iterator[str]:
+    path = lesson.project.copy(lesson.name)
+    if not path.exists():
+        return
+    solutions = [
+        (grade_id(cell), _squeezed(region["body"]))
+        for cell in lesson.master.cells
+        for region in SOLUTION_REGION.finditer(cell.source)
+        if region["body"].strip()
+    ]
+    for index, cell in enumerate(read_notebook(path).cells):
+        place = f"learner's copy, {describe_cell(index, cell)}"
+        if leaked := [marker for marker in _MARKERS if marker in cell.source]:
+            yield f"{place}: leaks {leaked[0]!r}"
+        if grade_id(cell) and cell.get("outputs"):
+            yield f"{place}: leaks the solution's output"
+        for owner, solution in solutions:
+            telling = owner == grade_id(cell) or len(solution) >= _TELLING_LENGTH
+            if telling and solution in _squeezed(cell.source):
+                yield f"{place}: leaks the solution of {owner}"
+
+
+def every_lesson_has_a_master(project: Project) -> Iterator[str]:
+    traces = [*project.copies.glob("[!.]*"), *project.released.glob("*.txt")]
+    for path in sorted(traces):
+        if path.stem not in project.course.lessons():
+            yield f"{path.relative_to(project.root)}: its lesson has no master"
+
+
+def _squeezed(text: str) -> str:
+    """Whole lines without their indents, so that a match cannot begin or end inside a line."""
+    return "\n" + "".join(line.strip() + "\n" for line in text.splitlines() if line.strip())

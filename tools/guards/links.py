@@ -1,0 +1,69 @@
+"""Links and anchors lead somewhere. Of a web link only the form is checked, offline."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from tools.guards.lesson import Lesson, rendered
+from tools.project import Project, read_notebook
+
+_HOST = re.compile(r"(?:[a-z0-9-]+\.)+[a-z]{2,}")
+_HEADINGS = re.compile(r"h[1-6]")
+
+
+def lesson_links_lead_somewhere(lesson: Lesson) -> Iterator[str]:
+    # A learner's folder holds the lessons alone, so a link may not leave their tree.
+    course = lesson.project.course
+    for place, cell in lesson.cells("markdown"):
+        for problem in _dead_links(cell.source, course.master(lesson.name), course.masters):
+            yield f"{place}: {problem}"
+
+
+def page_links_lead_somewhere(project: Project) -> Iterator[str]:
+    for page in sorted([*project.root.glob("*.md"), *project.root.glob("docs/**/*.md")]):
+        markdown = page.read_text(encoding="utf-8")
+        for problem in _dead_links(markdown, page, project.root):
+            yield f"{page.relative_to(project.root)}: {problem}"
+        if any(not image.get("alt") for image in rendered(markdown)("img")):
+            yield f"{page.relative_to(project.root)}: an image has no alt text"
+
+
+def _dead_links(markdown: str, page: Path, tree: Path) -> Iterator[str]:
+    for element in rendered(markdown).select("a[href], img[src]"):
+        link = str(element.get("href") or element.get("src") or "")
+        if cause := _fault(link, page, tree):
+            yield f"dead link {link!r}: {cause}"
+
+
+def _fault(link: str, page: Path, tree: Path) -> str | None:
+    parts = urlsplit(link)
+    if parts.scheme in ("attachment", "data"):
+        return None
+    if parts.scheme or parts.netloc or not link:
+        well_formed = parts.scheme in ("http", "https") and _HOST.fullmatch(parts.hostname or "")
+        return None if well_formed else "not a web address"
+    target = (page.parent / unquote(parts.path)).resolve() if parts.path else page.resolve()
+    if not target.is_relative_to(tree.resolve()):
+        return f"it leaves {tree.name}/"
+    if not target.exists():
+        return "no such file"
+    has_headings = target.suffix in (".md", ".ipynb")
+    if has_headings and parts.fragment and unquote(parts.fragment) not in _anchors(target):
+        return "no such heading"
+    return None
+
+
+def _anchors(path: Path) -> set[str]:
+    """JupyterLab keeps a heading's case and punctuation in its anchor; GitHub drops both."""
+    in_notebook = path.suffix == ".ipynb"
+    if in_notebook:
+        cells = read_notebook(path).cells
+        page = rendered("\n\n".join(c.source for c in cells if c.cell_type == "markdown"))
+    else:
+        page = rendered(path.read_text(encoding="utf-8"))
+    titles = [heading.get_text() for heading in page(_HEADINGS)]
+    if not in_notebook:
+        titles = [re.sub(r"[^\w -]", "", title.lower()) for title in titles]
+    by_hand = {str(anchor["id"]) for anchor in page.select("a[id], span[id], div[id]")}
+    return {title.replace(" ", "-") for title in titles} | by_hand

@@ -1,0 +1,64 @@
+"""Where a checkout keeps its lessons, and which of them a command line asks for."""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+
+from fairlib.course.folder import Course
+from fairlib.grading.labels import grade_id, label
+
+
+@dataclass(frozen=True)
+class Project:
+    """A checkout: the course with its masters, and the folders generated from them."""
+
+    root: Path
+    course: Course
+
+    @classmethod
+    def here(cls) -> "Project":
+        return cls(Path(__file__).resolve().parent.parent, Course.shipped())
+
+    @property
+    def copies(self) -> Path:
+        return self.root / "notebooks"
+
+    @property
+    def released(self) -> Path:
+        """One list of exercise ids per lesson. Until this folder exists, ids may still change."""
+        return self.root / "tools" / "released_ids"
+
+    def copy(self, lesson: str) -> Path:
+        return self.copies / lesson / f"{lesson}.ipynb"
+
+    def released_ids(self, lesson: str) -> list[str]:
+        listing = self.released / f"{lesson}.txt"
+        return listing.read_text(encoding="utf-8").split() if listing.exists() else []
+
+    def label(self, lesson: str, master: NotebookNode) -> None:
+        exercises = self.course.exercises(lesson)
+        label(master, {name: exercise.points for name, exercise in exercises.items()})
+
+    def chosen(self, parser: argparse.ArgumentParser, words: list[str]) -> list[str]:
+        """Take each word as a lesson's name, its number or its path; no word means every lesson."""
+        lessons = self.course.lessons()
+        chosen = []
+        for word in words:
+            matches = [name for name in lessons if name.startswith(Path(word).stem)]
+            if len(matches) != 1:
+                parser.error(f"{word!r} does not name one lesson of: {', '.join(lessons)}")
+            chosen += matches
+        return chosen or lessons
+
+
+def read_notebook(path: Path) -> NotebookNode:
+    return nbformat.read(path, as_version=4)
+
+
+def marked_ids(notebook: NotebookNode) -> list[str]:
+    """The ids that carry points, and so appear in gradebooks and in learners' progress."""
+    marked = [cell for cell in notebook.cells if cell.metadata.get("nbgrader", {}).get("grade")]
+    return [name for cell in marked if (name := grade_id(cell))]
