@@ -1,0 +1,141 @@
+"""Arrange a search's candidates in a tree, so that work they have in common is done once."""
+
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+from sklearn import get_config
+from sklearn.base import clone
+from sklearn.model_selection import (
+    GridSearchCV,
+    ParameterGrid,
+    ParameterSampler,
+    RandomizedSearchCV,
+)
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from fairlib.evaluation.fitting import Setting, own_metric, search_metric
+from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.shortcuts import shortcut_for
+from fairlib.evaluation.shortcuts.interface import Shortcut
+
+# A search or pipeline with any other attribute is left to scikit-learn.
+_SEARCH_OPTIONS = {
+    *("estimator", "param_grid", "param_distributions", "n_iter", "random_state", "scoring"),
+    *("cv", "refit", "error_score", "n_jobs", "pre_dispatch", "verbose", "return_train_score"),
+}
+_PIPELINE_OPTIONS = {"steps", "memory", "verbose", "transform_input"}
+
+
+@dataclass
+class Family:
+    """Final estimators, by candidate number, that one shortcut may answer for together."""
+
+    shortcut: Shortcut | None
+    metric: Metric
+    models: dict[int, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Branch:
+    """A pipeline step, and everything that is fitted on its output. The root has no step."""
+
+    step: Any = None
+    branches: dict[tuple, "Branch"] = field(default_factory=dict)
+    families: dict[tuple, Family] = field(default_factory=dict)
+    candidates: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: list[Setting]
+    root: Branch
+
+
+def plan_for(model: Any) -> Plan | None:
+    """The plan for a search, or None for anything that the fast route does not model."""
+    if not _is_modelled(model):
+        return None
+    try:
+        metric = search_metric(model)
+        if metric is not None and not metric.from_predictions:
+            return None
+        plan = Plan(_settings(model), Branch())
+        for number, setting in enumerate(plan.settings):
+            _add(plan.root, number, _steps(model.estimator, setting), metric)
+    except Exception:  # a faulty search gets scikit-learn's own message, on the plain route
+        return None
+    return plan if plan.settings else None
+
+
+def _is_modelled(model: Any) -> bool:
+    if type(model) not in (GridSearchCV, RandomizedSearchCV):
+        return False
+    inner = model.estimator
+    return (
+        vars(model).keys() <= _SEARCH_OPTIONS
+        and model.refit is True
+        and isinstance(getattr(model, "random_state", 0), Integral)
+        and (type(inner) is not Pipeline or vars(inner).keys() <= _PIPELINE_OPTIONS)
+        and getattr(inner, "transform_input", None) is None
+        and not get_tags(inner).input_tags.pairwise
+        and not get_config()["enable_metadata_routing"]
+    )
+
+
+def _settings(search: Any) -> list[Setting]:
+    if type(search) is GridSearchCV:
+        return list(ParameterGrid(search.param_grid))
+    options = search.param_distributions, search.n_iter
+    return list(ParameterSampler(*options, random_state=search.random_state))
+
+
+def _steps(estimator: Any, setting: Setting) -> list[tuple[Any, Setting]]:
+    """Each step that a candidate runs, with the part of the setting that belongs to it."""
+    if type(estimator) is not Pipeline:
+        return [(estimator, setting)]
+    steps = {name: (setting.get(name, step), dict[str, Any]()) for name, step in estimator.steps}
+    if len(steps) < len(estimator.steps):
+        raise ValueError("two steps have one name")
+    for key, value in setting.items():
+        name, _, parameter = key.partition("__")
+        _, options = steps[name]
+        if parameter:
+            options[parameter] = value
+    return list(steps.values())
+
+
+def _add(branch: Branch, number: int, steps: list[tuple[Any, Setting]], metric: Any) -> None:
+    *preparation, (last, last_options) = steps
+    for step, options in preparation:
+        if step in (None, "passthrough") and not options:
+            continue
+        key = _key(step, options)
+        if key not in branch.branches:
+            branch.branches[key] = Branch(configured(step, options))
+        branch = branch.branches[key]
+        branch.candidates.append(number)
+    model = configured(last, last_options)
+    shortcut = shortcut_for(model)
+    varies = shortcut.varies if shortcut else ()
+    key = (shortcut, *_key(last, {k: v for k, v in last_options.items() if k not in varies}))
+    if key not in branch.families:
+        metric = metric or own_metric(model)
+        if metric.inspects_model:
+            raise TypeError("the scorer must see the whole pipeline")
+        branch.families[key] = Family(shortcut, metric)
+    branch.families[key].models[number] = model
+
+
+def configured(estimator: Any, setting: Setting) -> Any:
+    """An unfitted copy of `estimator` with a setting applied, as a search makes it."""
+    return clone(estimator).set_params(**clone(setting, safe=False))
+
+
+def _key(step: Any, options: Setting) -> tuple:
+    """Equal only for steps that are surely the same: 1, 1.0 and True all differ."""
+    return id(step), *(
+        (name, type(value), value if isinstance(value, int | float | str) else id(value))
+        for name, value in sorted(options.items())
+    )

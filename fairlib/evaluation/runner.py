@@ -1,0 +1,155 @@
+"""Run a flat list of tasks: here while the job is small, through joblib once that pays."""
+
+import multiprocessing
+import re
+import warnings
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
+from functools import cache
+from pickle import PicklingError
+from threading import Event, Thread
+from time import perf_counter
+from typing import Any
+
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib.parallel import get_active_backend
+from sklearn import config_context, get_config
+from threadpoolctl import ThreadpoolController
+
+from fairlib.evaluation.progress import progress
+
+Task = tuple  # a function, then its arguments
+Caught = list[tuple[type[Warning], str]]
+Report = tuple[int, Any, Caught]  # a task's number, result and warnings
+
+# Seconds to watch before judging a job, and seconds of work left that repay the use of workers.
+NEW_WORKERS = (0.5, 4.0)
+IDLE_WORKERS = (0.02, 0.15)
+
+_thread_pools = cache(ThreadpoolController)
+
+
+@contextmanager
+def running(n_jobs: int | None, n_tasks: int) -> Iterator["Runner"]:
+    """A runner for `n_tasks` in all. On leaving, each kind of warning is issued once."""
+    # One thread per fit: as in the workers, and OpenMP stalls badly when the cores are busy.
+    with warnings.catch_warnings(), _thread_pools().limit(limits=1), progress(n_tasks) as show:
+        runner = Runner(n_jobs, show)
+        yield runner
+    _summarise(runner.caught)
+
+
+class Runner:
+    def __init__(self, n_jobs: int | None, show: Callable[[int], Any]) -> None:
+        backend, configured = get_active_backend()
+        n_jobs = configured if n_jobs is None else n_jobs
+        on_this_machine = type(backend).__name__ == "LokyBackend"
+        if n_jobs is None and backend.nesting_level:
+            n_jobs = 1  # already inside someone's worker
+        self.automatic = n_jobs is None and on_this_machine
+        self.n_jobs = -1 if n_jobs is None else n_jobs
+        self.has_workers = effective_n_jobs(self.n_jobs) > 1 or not on_this_machine
+        self.has_workers &= self.n_jobs != 1
+        self.spread = self.has_workers and not self.automatic
+        self.return_as = "generator_unordered" if backend.supports_return_generator else "list"
+        self.show, self.done = show, 0
+        self.caught: Caught = []
+
+    def run(self, tasks: list[Task]) -> list[Any]:
+        """The results of the tasks, in order."""
+        reports: dict[int, Report] = {}
+        try:
+            self._work(tasks, reports)
+        except (PicklingError, BrokenExecutor):
+            if not self.automatic:
+                raise
+            # Nobody asked for workers, so a model that cannot be sent to one is fitted here.
+            self.has_workers = self.spread = False
+            self._work(tasks, reports)
+        ordered = [reports[number] for number in range(len(tasks))]
+        self.caught += [warning for _, _, caught in ordered for warning in caught]
+        return [result for _, result, _ in ordered]
+
+    def _work(self, tasks: list[Task], reports: dict[int, Report]) -> None:
+        """Take tasks from a queue until a watching thread hands the rest to the workers.
+
+        The watcher can do so in the middle of a long first task, so no core waits for a trial run.
+        """
+        queue = deque(number for number in range(len(tasks)) if number not in reports)
+        if not queue:
+            return
+        config, started, finished = get_config(), perf_counter(), Event()
+        parallel = Parallel(self.n_jobs, return_as=self.return_as)
+        outputs: Any = None
+
+        def hand_over() -> None:
+            nonlocal outputs
+            outputs = parallel(delayed(_in_worker)(config, n, *tasks[n]) for n in _drain(queue))
+
+        def watch() -> None:
+            while not finished.wait(0.1 if self.spread or not self.has_workers else 0.02):
+                self.show(self.done)
+                elapsed = perf_counter() - started
+                left = len(queue) * elapsed / (len(reports) + 1)
+                if self.has_workers and not self.spread and _workers_pay(elapsed, left):
+                    hand_over()
+                    self.spread = True
+
+        def keep(report: Report) -> None:
+            reports[report[0]] = report
+            self.done += 1
+
+        watcher = Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            if self.spread:
+                hand_over()
+            while not self.spread and (number := next(_drain(queue), None)) is not None:
+                keep(_attempt(number, *tasks[number]))
+            if not self.spread:  # a hand-over may be under way
+                finished.set()
+                watcher.join()
+            for report in outputs or ():
+                keep(report)
+        finally:
+            finished.set()
+            watcher.join()
+            if isinstance(outputs, Generator):
+                with suppress(InterruptedError, StopIteration):
+                    outputs.throw(InterruptedError())  # if work is left, joblib ends its workers
+
+
+def _drain(queue: deque[int]) -> Iterator[int]:
+    with suppress(IndexError):  # two threads take from the queue, so looking first is not enough
+        while True:
+            yield queue.popleft()
+
+
+def _workers_pay(elapsed: float, seconds_left: float) -> bool:
+    idle = any(child.name.startswith("Loky") for child in multiprocessing.active_children())
+    patience, worthwhile = IDLE_WORKERS if idle else NEW_WORKERS
+    return elapsed > patience and seconds_left > worthwhile
+
+
+def _in_worker(config: dict[str, Any], number: int, *task: Any) -> Report:
+    with config_context(**config), parallel_config(backend="sequential"):
+        return _attempt(number, *task)
+
+
+def _attempt(number: int, function: Callable, *arguments: Any) -> Report:
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        result = function(*arguments)
+    return number, result, [(warning.category, str(warning.message)) for warning in caught or ()]
+
+
+def _summarise(caught: Caught) -> None:
+    # Messages that differ only in their numbers are one warning.
+    kinds = [
+        (category, re.sub(r"[-+.\d\s]|(?<=\d)e|\bnan\b", "", text)) for category, text in caught
+    ]
+    for kind, count in Counter(kinds).items():
+        category, text = caught[kinds.index(kind)]
+        note = f" [{count} times in this evaluation]" if count > 1 else ""
+        warnings.warn(text + note, category, stacklevel=6)

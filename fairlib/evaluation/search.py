@@ -1,0 +1,111 @@
+"""The fast route through a search: score a plan on one inner split, then choose a winner."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from fairlib.evaluation.fitting import Failure, Setting, fit
+from fairlib.evaluation.plan import Branch, Family, Plan
+from fairlib.evaluation.rows import Rows
+
+Result = float | str  # a candidate's score, or why it has none
+Results = Iterator[tuple[int, Result]]
+
+
+def score_candidates(plan: Plan, rows: Rows, train: NDArray, test: NDArray) -> list[Result]:
+    """Every candidate's result on one inner split."""
+    results = dict(_descend(plan.root, rows.take(train), rows.take(test)))
+    return [results[number] for number in range(len(plan.settings))]
+
+
+def choose(
+    plan: Plan, by_split: Sequence[list[Result]], strict: bool
+) -> tuple[Setting, list[Failure]]:
+    """The first candidate with the best mean, and those that failed. `strict` allows no failure."""
+    failures, complete, scores = [], [], []
+    for setting, results in zip(plan.settings, zip(*by_split, strict=True), strict=True):
+        causes = [result for result in results if isinstance(result, str)]
+        if causes and strict:
+            raise ValueError(f"the candidate {setting} failed with {causes[0]}")
+        if causes or np.isnan(sum(results)):
+            failures.append((setting, causes[0] if causes else "its score is NaN"))
+        else:
+            complete.append(setting)
+            scores.append(results)
+    if not complete:
+        raise ValueError(f"every candidate of the search failed; the first: {failures[0][1]}")
+    return complete[np.mean(scores, axis=1).argmax()], failures
+
+
+def cause(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
+def _descend(branch: Branch, train: Rows, test: Rows) -> Results:
+    for family in branch.families.values():
+        yield from _score_family(family, train, test)
+    for below in branch.branches.values():
+        yield from _score_branch(below, train, test)
+
+
+def _score_branch(branch: Branch, train: Rows, test: Rows) -> Results:
+    before = _global_random_state()
+    try:
+        prepared = _transform(branch.step, train, test)
+    except Exception as error:
+        yield from ((number, cause(error)) for number in branch.candidates)
+        return
+    if len(branch.candidates) == 1 or _global_random_state() == before:
+        yield from _descend(branch, *prepared)
+        return
+    # The step is random and unseeded, so each candidate is owed a draw of its own.
+    first, *others = branch.candidates
+    yield from _descend(_only(branch, first), *prepared)
+    del prepared
+    for number in others:
+        yield from _score_branch(_only(branch, number), train, test)
+
+
+def _transform(step: Any, train: Rows, test: Rows) -> tuple[Rows, Rows]:
+    step, train, test = clone(step), train.copy(), test.copy()
+    if hasattr(step, "fit_transform"):
+        X = step.fit_transform(train.X, train.y)
+    else:
+        X = step.fit(train.X, train.y).transform(train.X)
+    return train.with_X(X), test.with_X(step.transform(test.X))
+
+
+def _score_family(family: Family, train: Rows, test: Rows) -> Results:
+    left, metric = dict(family.models), family.metric
+    if family.shortcut and len(left) > 1 and metric.from_predictions:
+        numbers, models = list(left), list(left.values())
+        with suppress(Exception):  # fitting one by one shows which candidates are at fault
+            method = metric.method(models[0])
+            for position, prediction in family.shortcut.predict(models, train, test.X, method):
+                yield numbers[position], metric.score(prediction, test.y, test.weights)
+                del left[numbers[position]]
+    for number, model in left.items():
+        try:
+            yield number, metric.score_model(fit(model, train.copy()), test.copy())[0]
+        except Exception as error:
+            yield number, cause(error)
+
+
+def _only(branch: Branch, number: int) -> Branch:
+    """The path of one candidate through a branch."""
+    branches = {k: _only(b, number) for k, b in branch.branches.items() if number in b.candidates}
+    families = {
+        key: Family(None, family.metric, {number: family.models[number]})
+        for key, family in branch.families.items()
+        if number in family.models
+    }
+    return Branch(branch.step, branches, families, [number])
+
+
+def _global_random_state() -> tuple:
+    state: Any = np.random.get_state()
+    return state[1].tobytes(), *state[2:]

@@ -1,0 +1,17 @@
+"""Ways to answer for several candidates of a search with one fit.
+
+To add one, write a file that defines a `Shortcut`, list it here, and give it a grid in
+tests/evaluation/test_shortcuts.py.
+"""
+
+from typing import Any
+
+from fairlib.evaluation.shortcuts import ensembles, histogram_boosting, neighbours, svc
+from fairlib.evaluation.shortcuts.interface import Shortcut
+
+SHORTCUTS = (neighbours.SHORTCUT, svc.SHORTCUT, ensembles.SHORTCUT, histogram_boosting.SHORTCUT)
+
+
+def shortcut_for(model: Any) -> Shortcut | None:
+    # The exact type, since a subclass may compute anything.
+    return next((s for s in SHORTCUTS if type(model) in s.kinds and s.accepts(model)), None)

@@ -1,0 +1,44 @@
+"""Forests and boosting: with one seed, a small ensemble is the start of a large one."""
+
+from copy import copy
+from typing import Any
+
+from sklearn import ensemble
+
+from fairlib.evaluation.fitting import fit
+from fairlib.evaluation.prediction import Prediction
+from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.shortcuts.interface import Answers, Shortcut, is_count, is_seeded
+
+KINDS = (
+    ensemble.RandomForestClassifier,
+    ensemble.RandomForestRegressor,
+    ensemble.ExtraTreesClassifier,
+    ensemble.ExtraTreesRegressor,
+    ensemble.GradientBoostingClassifier,
+    ensemble.GradientBoostingRegressor,
+    ensemble.AdaBoostClassifier,
+    ensemble.AdaBoostRegressor,
+)
+
+
+def accepts(model: Any) -> bool:
+    # Someone else's estimator inside the ensemble may have randomness of its own, or alter X.
+    inner = model.get_params(deep=False)
+    inner = inner.get("estimator", inner.get("init"))
+    plain = inner is None or type(inner).__module__.startswith("sklearn.tree.")
+    return plain and is_count(model.n_estimators) and is_seeded(model)
+
+
+def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers:
+    largest = fit(max(models, key=lambda model: model.n_estimators), train)
+    for position, model in enumerate(models):
+        start = copy(largest)
+        start.n_estimators = model.n_estimators
+        start.estimators_ = largest.estimators_[: model.n_estimators]
+        if hasattr(largest, "estimator_weights_"):
+            start.estimator_weights_ = largest.estimator_weights_[: model.n_estimators]
+        yield position, Prediction.of(start, method, X_test)
+
+
+SHORTCUT = Shortcut(KINDS, ("n_estimators",), accepts, predict)

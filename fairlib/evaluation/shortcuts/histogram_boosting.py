@@ -1,0 +1,29 @@
+"""Histogram boosting: the longest run passes through every shorter one."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+from fairlib.evaluation.fitting import fit
+from fairlib.evaluation.prediction import Prediction
+from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.shortcuts.interface import Answers, Shortcut, is_count, is_seeded
+
+
+def accepts(model: Any) -> bool:
+    return is_count(model.max_iter) and is_seeded(model)
+
+
+def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers:
+    longest = fit(max(models, key=lambda model: model.max_iter), train)
+    classes = getattr(longest, "classes_", None)
+    last_rounds = np.minimum([model.max_iter for model in models], longest.n_iter_)
+    for number, values in enumerate(getattr(longest, f"staged_{method}")(X_test), start=1):
+        for position in np.flatnonzero(last_rounds == number):
+            yield int(position), Prediction(method, values, classes)
+
+
+SHORTCUT = Shortcut(
+    (HistGradientBoostingClassifier, HistGradientBoostingRegressor), ("max_iter",), accepts, predict
+)

@@ -1,0 +1,47 @@
+"""What every shortcut provides."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fairlib.evaluation.prediction import Prediction
+from fairlib.evaluation.rows import Rows
+
+Answers = Iterator[tuple[int, Prediction]]
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    """Predicts for a family of unfitted models that differ only in the parameters `varies`.
+
+    `predict(models, train, X_test, method)` yields (position in `models`, prediction) wherever it
+    is sure of scikit-learn's answer. The models that it leaves out are fitted one by one.
+    It must not change the models or the rows.
+    """
+
+    kinds: tuple[type, ...]
+    varies: tuple[str, ...]
+    accepts: Callable[[Any], bool]
+    predict: Callable[[list[Any], Rows, Any, str], Answers]
+
+
+def is_count(value: Any) -> bool:
+    return isinstance(value, Integral) and int(value) >= 1
+
+
+def is_seeded(model: Any) -> bool:
+    """Unseeded candidates each make their own draws, so they cannot share a fit."""
+    return isinstance(model.random_state, Integral)
+
+
+def is_dense(X: Any) -> bool:
+    return isinstance(X, np.ndarray | pd.DataFrame | list)
+
+
+def doubles(X: Any) -> NDArray[np.float64]:
+    return np.asarray(X, dtype=np.float64, order="C")
