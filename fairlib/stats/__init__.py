@@ -11,6 +11,7 @@ from fairlib.stats.intervals import (
     naive_bootstrap_interval,
     naive_interval,
 )
+from fairlib.stats.learning_curve import LearningCurve, fit_learning_curve
 from fairlib.stats.multiplicity import holm
 from fairlib.stats.power import detectable_multiple
 from fairlib.stats.ranks import RankedPair, Ranking, critical_difference, rank_models
@@ -22,6 +23,7 @@ __all__ = [
     "Difference",
     "FiveByTwo",
     "Interval",
+    "LearningCurve",
     "RankedPair",
     "Ranking",
     "SplitHalf",
@@ -32,6 +34,7 @@ __all__ = [
     "critical_difference",
     "detectable_multiple",
     "difference",
+    "fit_learning_curve",
     "five_by_two_f",
     "five_by_two_t",
     "half_splits",

@@ -85,7 +85,7 @@ def bootstrap_bias_correction(
     if (y is None) != (metric is None):
         raise ValueError("Give y= and metric= together, or neither and a table of row scores.")
     table = np.asarray(out_of_fold) if metric else as_numbers(out_of_fold, "out_of_fold", ndim=2)
-    if table.ndim != 2 or not table.size or (metric and np.shape(y) != (len(table),)):
+    if table.ndim != 2 or not table.size or (y is not None and np.shape(y) != (len(table),)):
         raise ValueError("out_of_fold needs a row for each data row and a column per candidate.")
 
     def score(counts: NDArray, columns: slice = slice(None)) -> Floats:

@@ -11,6 +11,7 @@ def class_share_variance(class_scores: ArrayLike, class_counts: ArrayLike) -> fl
 
     Stratified folds all have the sample's class shares, so their spread cannot show that
     another sample would have other shares. The missing term is Σ p_c·(a_c − a)² / n.
+    A class with fewer than five rows counts as five: so few rows cannot show how rare it is.
 
     Parameters
     ----------
@@ -30,5 +31,6 @@ def class_share_variance(class_scores: ArrayLike, class_counts: ArrayLike) -> fl
     counts = as_numbers(class_counts, "class_counts", at_least=1)
     if len(scores) != len(counts) or (counts <= 0).any():
         raise ValueError("class_counts must hold one positive count for each class score.")
+    counts = np.maximum(counts, 5)
     overall = np.average(scores, weights=counts)
     return float(np.average((scores - overall) ** 2, weights=counts) / counts.sum())

@@ -1,7 +1,7 @@
 """The corrected t-test for two models scored on the same splits."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -117,6 +117,14 @@ class Difference(Displayed):
         if not self.sd:
             raise ValueError("The gap is the same on every split, so it has no posterior.")
         return read_posterior(self.gap, self.corrected_se, self.df, margin)
+
+    def with_class_shares(self, variance: float) -> "Difference":
+        """Add the variance that stratified folds hide, if it widens the error by 2% or more.
+
+        Below that the textbook figures stand, as anyone would get them from the scores alone.
+        """
+        wider = replace(self, extra_variance=variance)
+        return wider if self.sd and wider.corrected_se >= 1.02 * self.corrected_se else self
 
     def reason(self, p_adjusted: float | None = None) -> str:
         """Say what the verdict alone hides; the text is empty if there is nothing to add."""

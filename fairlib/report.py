@@ -1,0 +1,165 @@
+"""A comparison in words: its table, and the paragraph for a paper. All in natural units."""
+
+import math
+import textwrap
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.scores import Scores
+from fairlib.stats.display import WIDTH, Sheet, decimals_for, number, p_phrase, p_text
+
+if TYPE_CHECKING:
+    from fairlib.comparison import Comparison, Row
+
+_HEADER = ("gap", "SE", "gap/SE", "p (Holm)", "verdict", "detectable")
+
+
+class Paragraph(str):
+    """Plain text that a notebook shows as it is, not as a quoted string."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def metric_label(metric: Metric) -> str:
+    """Name a metric, with its direction if that is not the usual one."""
+    return metric.name + " (lower is better)" * metric.lower_is_better
+
+
+def decimals_of(table: "Comparison") -> int:
+    """The decimals at which every number of one comparison is shown."""
+    size = max(abs(values.mean()) for values in table.scores.values())
+    return max(decimals_for(size, row.difference.corrected_se) for row in table.rows)
+
+
+def row_sheet(row: "Row") -> Sheet:
+    """Show one row by itself."""
+    places = decimals_for(max(10 * abs(row.difference.gap), 1), row.difference.corrected_se)
+    cells = [pair for pair in zip(_HEADER, _cells(row, places), strict=True) if pair[1]]
+    title = f"{row.model} minus {row.against}, {metric_label(row.metric)}"
+    return Sheet(title, cells, notes=[row.reason] if row.reason else [])
+
+
+def comparison_sheet(table: "Comparison") -> Sheet:
+    """Show all rows, the test, and the reason for any verdict that could surprise."""
+    scores, places = table.scores, decimals_of(table)
+    means = {name: number(scores.metric.natural(scores[name].mean()), places) for name in scores}
+    notes = [f"SE and p: {table.test}."]
+    if table.baseline is None:
+        header: tuple[str, ...] = ("", *_HEADER)
+        labels = [f"{row.model} minus {row.against}" for row in table.rows]
+        rows = [
+            (label, *_cells(row, places)) for label, row in zip(labels, table.rows, strict=True)
+        ]
+        notes.insert(0, f"Means: {', '.join(f'{name} {mean}' for name, mean in means.items())}.")
+    else:
+        header = ("", "mean", *_HEADER)
+        labels = [str(row.model) for row in table.rows]
+        rows = [(str(table.baseline), means[table.baseline], "", "", "", "", "baseline", "")]
+        rows += [(str(row.model), means[row.model], *_cells(row, places)) for row in table.rows]
+    if table.margin is not None:
+        notes.append(f"Equivalent: shown to lie within ±{table.margin:g}.")
+    if any(row[-1] for row in rows):
+        notes.append("Detectable: the true gap that this test, run alone, finds 80% of the time.")
+    else:
+        header, rows = header[:-1], [row[:-1] for row in rows]
+    for label, row in zip(labels, table.rows, strict=True):
+        notes += [f"{label}: {row.reason}."] if row.reason else []
+    folds = scores.folds
+    title = f"{metric_label(scores.metric)}, {folds.describe()}, {folds.n_rows} rows"
+    return Sheet(title, rows, header, notes)
+
+
+def _cells(row: "Row", places: int) -> tuple[str, ...]:
+    d, natural = row.difference, row.metric.natural
+    gap = number(natural(d.gap), places, signed=True)
+    if not d.sd:
+        return gap, "", "", "", row.verdict, ""
+    return (
+        gap,
+        number(d.corrected_se, places),
+        number(natural(d.t), 1, signed=True),
+        p_text(row.p_adjusted),
+        row.verdict,
+        number(d.smallest_detectable_gap, places) if row.verdict == "undecided" else "",
+    )
+
+
+def write_report(table: "Comparison") -> Paragraph:
+    """State the design, each estimate, each verdict, and what they do and do not mean."""
+    scores, places, folds = table.scores, decimals_of(table), table.scores.folds
+    weighted = "weighted " * (scores.sample_weight is not None)
+    family = "all pairs" if table.baseline is None else f"each model against {table.baseline}"
+    count = len(table.rows)
+    sentences = [
+        f"We compared {len(scores)} models by {weighted}{metric_label(scores.metric)} on "
+        f"{folds.n_rows} rows, using {folds.describe()} with the same splits for every model.",
+        *(_model_sentence(scores, name, places) for name in scores),
+        f"We tested {family} with the {table.test}, two-sided at 5%"
+        + f", with Holm's adjustment of the p-values for {count} comparisons" * (count > 1)
+        + "; a gap also had to exceed two standard errors.",
+        *(_verdict_sentence(row, places) for row in table.rows),
+        _meaning(scores),
+    ]
+    text = " ".join(sentences)
+    return Paragraph(textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False))
+
+
+def _span(metric: Metric, ends: tuple[float, float], places: int, *, signed: bool = False) -> str:
+    low, high = (number(end, places, signed=signed) for end in sorted(map(metric.natural, ends)))
+    return f"95% interval {low} to {high}"
+
+
+def _model_sentence(scores: Scores, name: str, places: int) -> str:
+    values, metric = scores[name], scores.metric
+    sentence = (
+        f"{name} scored {number(metric.natural(values.mean()), places)} "
+        f"(sd over splits {number(values.std(ddof=1), places)}, "
+        f"{_span(metric, scores.interval(name), places)})."
+    )
+    if name not in scores.choices:
+        return sentence
+    wins = list(scores.wins(name).items())
+    listed = [f"{setting} in {count}" for setting, count in wins[:3]]
+    if wins[3:]:
+        listed.append(f"other settings in {sum(count for _, count in wins[3:])}")
+    return (
+        f"{sentence} It was tuned inside each training set (nested cross-validation); "
+        f"of {len(values)} splits, the search chose {'; '.join(listed)}."
+    )
+
+
+def _verdict_sentence(row: "Row", places: int) -> str:
+    d = row.difference
+    gap = f"gap {number(row.metric.natural(d.gap), places, signed=True)}"
+    claims = {
+        "undecided": f"{row.model} against {row.against} is undecided",
+        "equivalent": f"{row.model} is equivalent to {row.against} within ±{d.margin}",
+    }
+    claim = claims.get(row.verdict, f"{row.model} is {row.verdict} than {row.against}")
+    facts = [gap]
+    if d.sd:
+        interval = _span(row.metric, d.confidence_interval(), places, signed=True)
+        facts += [f"unadjusted {interval}", p_phrase(row.p_adjusted)]
+    if row.verdict == "equivalent" and row.equivalence_p_adjusted is not None:
+        facts.append(f"two one-sided tests {p_phrase(row.equivalence_p_adjusted)}")
+    sentence = f"{claim} ({', '.join(facts)}{'; ' * bool(row.reason)}{row.reason})"
+    if row.verdict == "undecided" and math.isfinite(d.smallest_detectable_gap):
+        smallest = number(d.smallest_detectable_gap, places)
+        sentence += f": that is no sign of equality, as a gap below {smallest} is easily missed"
+    return sentence + "."
+
+
+def _meaning(scores: Scores) -> str:
+    sizes = [len(train) for train, _ in scores.folds]
+    trained = f"about {np.mean(sizes):.0f} rows from the same population"
+    if scores.folds.design == "forward blocks":
+        trained = f"{min(sizes)} to {max(sizes)} earlier rows of the same series"
+    return (
+        "Each estimate is the expected score of the whole procedure"
+        + ", tuning included," * bool(scores.choices)
+        + f" when trained on {trained}. It is not the score of one fitted model, nor a promise "
+        "for data of another kind, and the best of several estimates is flattered by being chosen."
+    )
