@@ -8,13 +8,8 @@ from nbformat import NotebookNode
 
 from fairlib.grading.labels import SOLUTION_REGION, grade_id
 from tools.guards.lesson import Lesson, rendered
-from tools.guards.outputs import output_text
+from tools.printed import NUMBER, output_text
 
-# A dash is a sign unless a term stands right before it, as in "k-1" or "0.2-0.4".
-NUMBER = re.compile(
-    r"(?:(?<![\w)\]}%])[-+−])?(?<![A-Za-z\d.])"
-    r"(?:\d{1,3}(?:,\d{3})+(?![\d])(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?"
-)
 _PERCENT = re.compile(r"(?:\s*(?:to|and|or|[-–,])\s*[-+−]?[\d.]+)*[\s$]*(?:%|per ?cent|points?\b)")
 _DECLARATION = re.compile(r"<!--\s*(?:inputs|cited):(.*?)-->", re.DOTALL)
 _NOT_RESULTS = re.compile(

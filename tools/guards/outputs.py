@@ -3,22 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from bs4 import BeautifulSoup
-from nbformat import NotebookNode
-
 from tools.execution import WIDGET_VIEW, is_current
 from tools.guards.lesson import Lesson, rendered
+from tools.printed import output_text
 
 _ESCAPES = re.compile(r"nbval[-_]\w+|raises-exception|skip-execution|PYTEST_VALIDATE", re.I)
 _MACHINE_DETAIL = re.compile(r" at 0x[0-9a-f]{6,}|Wall time:|\d+%\|.*\||site-packages")
-
-
-def output_text(output: NotebookNode) -> str:
-    """All that a reader can read in one output."""
-    data = output.get("data", {})
-    html = BeautifulSoup(data.get("text/html", ""), "html.parser").get_text(" ")
-    texts = [data.get(f"text/{kind}", "") for kind in ("plain", "markdown", "latex")]
-    return "\n".join([output.get("text", ""), html, *texts])
 
 
 def every_cell_ran(lesson: Lesson) -> Iterator[str]:

@@ -1,0 +1,54 @@
+# Needs only Python 3.11 or newer. Each target builds the environment that it needs in $(VENV).
+PYTHON ?= python3
+VENV ?= .venv
+LOCK := requirements.lock
+BIN := $(VENV)/bin
+# Without the limit, k-NN's threads stall whenever the cores are busy.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
+
+.PHONY: lab test notebooks lint bench site lock
+
+lab: $(VENV)/.learner
+	$(BIN)/fairlib lab $(if $(DIR),"$(DIR)")
+
+test: $(VENV)/.maintainer
+	$(ONE_THREAD) $(BIN)/python -m pytest -q -n auto --dist loadfile \
+		--doctest-modules --nbval --nbval-current-env solutions notebooks fairlib tests
+
+notebooks: $(VENV)/.maintainer
+	$(ONE_THREAD) $(BIN)/python -m tools.notebooks $(if $(FORCE),--force) $(LESSONS)
+
+lint: $(VENV)/.maintainer
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.maintainer
+	$(BIN)/python -m benchmarks.evaluation
+	$(BIN)/python -m benchmarks.grading
+
+site: $(VENV)/.maintainer
+	$(BIN)/python -m tools.site
+
+# Pins that still fit are kept. RESOLVE=--upgrade takes the newest versions.
+lock: | $(BIN)/uv
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
+		--fork-strategy fewest --no-annotate --custom-compile-command "make lock" \
+		--output-file $(LOCK) $(RESOLVE)
+
+$(VENV)/.learner: pyproject.toml $(LOCK) | $(BIN)/pip
+	$(BIN)/python -m pip install --constraint $(LOCK) --editable .
+	touch $@
+
+$(VENV)/.maintainer: pyproject.toml $(LOCK) | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --constraint $(LOCK) --editable ".[dev]"
+	touch $@ $(VENV)/.learner
+
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet uv
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"The course needs Python 3.11 or newer. Name one, as in: make lab PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,24 @@
+# For conda, mamba and Binder: conda env create -f environment.yml
+name: fair-comparison
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - ipywidgets>=8.1
+  - joblib>=1.4
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.9
+  - mistune>=3.0
+  - nbgrader>=0.9.5
+  - nbval>=0.11
+  - numpy>=2.0
+  - pandas>=2.2.2
+  - pytest>=8.4
+  - scikit-learn>=1.8
+  - scipy>=1.13
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - pip
+  - pip:
+      - --editable .
