@@ -54,6 +54,10 @@ def _fault(link: str, page: Path, tree: Path) -> str | None:
     return None
 
 
+def jupyter_anchor(title: str) -> str:
+    return title.replace(" ", "-")
+
+
 def _anchors(path: Path) -> set[str]:
     """JupyterLab keeps a heading's case and punctuation in its anchor; GitHub drops both."""
     in_notebook = path.suffix == ".ipynb"
@@ -66,4 +70,4 @@ def _anchors(path: Path) -> set[str]:
     if not in_notebook:
         titles = [re.sub(r"[^\w -]", "", title.lower()) for title in titles]
     by_hand = {str(anchor["id"]) for anchor in page.select("a[id], span[id], div[id]")}
-    return {title.replace(" ", "-") for title in titles} | by_hand
+    return set(map(jupyter_anchor, titles)) | by_hand

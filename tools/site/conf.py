@@ -8,6 +8,7 @@ nb_execution_mode = "off"
 myst_enable_extensions = ["amsmath", "dollarmath"]
 myst_dmath_double_inline = True
 myst_heading_anchors = 4
+myst_heading_slug_func = "tools.guards.links.jupyter_anchor"
 suppress_warnings = ["myst.header"]
 
 # Jupyter also typesets what stands inside HTML, such as the <summary> of a recall question.
@@ -18,8 +19,3 @@ html_theme = "furo"
 html_static_path = ["static"]
 html_css_files = ["course.css"]
 html_copy_source = html_show_copyright = html_use_index = False
-
-
-def myst_heading_slug_func(title: str) -> str:
-    """JupyterLab's anchors, which the lessons' links use."""
-    return title.replace(" ", "-")

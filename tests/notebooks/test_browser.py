@@ -1,0 +1,94 @@
+"""A new learner's first minutes, in Chromium, against a real `fairlib lab`."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from http.client import HTTPConnection
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+CHROMIUM = shutil.which("chromium")
+PATIENCE = 180  # seconds; a limit for a hang, not a test of speed
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """Start the command with no venv on PATH, for a user whose own "python3" kernel is broken."""
+    kernel = tmp_path / "data" / "kernels" / "python3" / "kernel.json"
+    kernel.parent.mkdir(parents=True)
+    kernel.write_text(json.dumps({"argv": ["false"], "display_name": "?", "language": "python"}))
+    settings = {
+        "PATH": os.defpath,
+        "HOME": str(tmp_path),
+        "BROWSER": "true",
+        "JUPYTER_DATA_DIR": str(tmp_path / "data"),
+        "JUPYTER_PREFER_ENV_PATH": "0",
+        "JUPYTER_PORT": "0",
+    }
+    command = [Path(sys.executable).with_name("fairlib"), "lab"]
+    with subprocess.Popen(command, cwd=tmp_path, env=settings) as server:
+        try:
+            deadline = time.monotonic() + PATIENCE
+            while not list(tmp_path.glob("data/runtime/jpserver-*-open.html")):
+                assert server.poll() is None and time.monotonic() < deadline
+                time.sleep(0.2)
+            yield json.loads(next(tmp_path.glob("data/runtime/jpserver-*.json")).read_text())
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[only_loopback])
+        page = browser.new_page(viewport={"width": 1280, "height": 3000})
+        page.set_default_timeout(PATIENCE * 1000)
+        expect.set_options(timeout=PATIENCE * 1000)
+        yield page
+        browser.close()
+
+
+def answer(page, code):
+    editor = page.locator(".jp-CodeCell .cm-content", has_text="def accuracy")
+    editor.fill(f"def accuracy(truth, predicted): return {code}")
+    editor.press("Shift+Enter")
+    page.keyboard.press("Shift+Enter")
+
+
+def test_open_a_lesson_answer_it_and_move_a_slider(lab, page, tmp_path):
+    stranger = HTTPConnection("127.0.0.1", lab["port"])
+    stranger.request("GET", "/api/contents")
+    assert stranger.getresponse().status == 403
+    stranger.close()
+
+    page.goto(f"http://127.0.0.1:{lab['port']}/?token={lab['token']}")
+    expect(page.locator(".jp-OutputArea img").first).to_be_visible()
+    expect(page.get_by_text(re.compile(r"\| Idle"))).to_be_visible()
+    expect(page.get_by_role("menuitem", name="Nbgrader")).to_have_count(0)
+
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.get_by_text("Run All Cells", exact=True).click()
+    verdict = page.locator(".jp-CodeCell", has_text="lesson.check(").locator(".jp-OutputArea")
+    expect(verdict).to_contain_text("Not tried yet")
+
+    answer(page, "sum(truth == predicted)")
+    expect(verdict).to_contain_text("Divide it by the number of rows")
+    verdict.get_by_text("Hint 1 of").click()
+    expect(verdict.get_by_text("row by row")).to_be_visible()
+    answer(page, "sum(truth == predicted) / len(truth)")
+    expect(verdict).to_contain_text("✓ Right.")
+
+    picture = page.locator(".widget-html img")
+    before = picture.get_attribute("alt")
+    page.get_by_role("slider").first.press("ArrowRight")
+    expect(picture).not_to_have_attribute("alt", before)
+    assert list(tmp_path.glob("my-lessons/.fairlib/progress/00_start_here/*.right"))

@@ -1,0 +1,83 @@
+"""`make notebooks` and `make site`, on the toy course."""
+
+import pytest
+from bs4 import BeautifulSoup
+from toy_course import ANSWER, CHECK, FIGURE, LESSON, PROSE, RESULT, edited
+
+from tools import notebooks, site
+from tools.copies import files_in
+from tools.project import read_notebook
+
+
+def test_an_unchanged_lesson_stays_byte_identical_even_when_run_again(project):
+    before = files_in(project.root)
+    assert notebooks.build(project, LESSON) == "unchanged"
+    assert "s CPU" in notebooks.build(project, LESSON, force=True)
+    assert files_in(project.root) == before
+
+
+def test_a_change_of_prose_runs_nothing(project):
+    with edited(project.course.master(LESSON)) as cells:
+        cells[PROSE].source += " Reworded."
+    assert notebooks.build(project, LESSON) == "learner's copy written"
+    assert read_notebook(project.copy(LESSON)).cells[PROSE].source.endswith("Reworded.")
+
+
+def test_the_master_keeps_results_and_nothing_of_the_machine(project):
+    master = read_notebook(project.course.master(LESSON))
+    assert [output.text for output in master.cells[RESULT].outputs] == ["gap 0.013\nrows 569\n"]
+    assert [set(out.data) for out in master.cells[FIGURE].outputs] == [{"image/png", "text/plain"}]
+    assert set(master.metadata) == {"kernelspec", "language_info", "fingerprint"}
+    assert "version" not in master.metadata.language_info
+    assert master.cells[RESULT].metadata == {}
+
+
+def test_the_copy_keeps_the_lessons_outputs_and_blanks_the_answers(project):
+    master, copy = (read_notebook(p) for p in (project.course.master(LESSON), project.copy(LESSON)))
+    assert copy.cells[:ANSWER] == master.cells[:ANSWER]
+    assert "return ...  # your code here" in copy.cells[ANSWER].source
+    assert copy.cells[CHECK].source == 'lesson.check("spread")'
+    assert copy.cells[ANSWER].outputs == copy.cells[CHECK].outputs == []
+    assert "0.625" not in copy.cells[-1].source
+
+
+def test_files_beside_the_master_come_and_go_with_it(project):
+    table = project.course.master(LESSON).with_name("study.csv")
+    table.write_text("seed\n0\n")
+    notebooks.build(project, LESSON)
+    assert project.copy(LESSON).with_name("study.csv").read_text() == "seed\n0\n"
+    table.unlink()
+    notebooks.build(project, LESSON)
+    assert not project.copy(LESSON).with_name("study.csv").exists()
+
+
+def test_a_failing_cell_is_named_and_nothing_is_written(project, capsys):
+    with edited(project.course.master(LESSON)) as cells:
+        cells[RESULT].source = "1 / 0"
+    before = files_in(project.root)
+    assert notebooks.main(["01"], project) == 1
+    assert f'{LESSON}: cell 3 ("1 / 0") failed' in capsys.readouterr().err
+    assert files_in(project.root) == before
+
+
+def test_an_edit_saved_during_the_run_is_not_lost(project, monkeypatch):
+    path = project.course.master(LESSON)
+    monkeypatch.setattr(notebooks, "execute", lambda *_: path.write_text("saved meanwhile"))
+    with pytest.raises(ValueError, match="saved while it ran"):
+        notebooks.build(project, LESSON, force=True)
+    assert path.read_text() == "saved meanwhile"
+
+
+def test_the_site_has_figures_downloads_and_neighbours_and_asks_no_other_host(project):
+    out = project.root / "site"
+    assert site.build(project, out) == 0
+    folder = out / LESSON
+    page = BeautifulSoup((folder / f"{LESSON}.html").read_text(encoding="utf-8"), "html.parser")
+    figure = page.select_one(".cell_output img")
+    assert figure["alt"] == "A <dot>" and (folder / figure["src"]).exists()
+    download = folder / page.select_one("a[download]")["href"]
+    assert download.read_bytes() == project.copy(LESSON).read_bytes()
+    assert page.select_one("a.prev-page")["href"] == "../index.html"
+    loaded = [tag.get("src") or tag["href"] for tag in page.select("script[src], link[href]")]
+    assert any("mathjax" in address for address in loaded)
+    assert all((folder / address.partition("?")[0]).exists() for address in loaded)
