@@ -1,0 +1,40 @@
+"""The `fairlib` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="fairlib", description="A Fair Comparison, the course.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    lab = commands.add_parser("lab", help="copy the lessons to your own folder and open them")
+    lab.add_argument(
+        "directory",
+        nargs="?",
+        type=Path,
+        default=Path("my-lessons"),
+        metavar="DIR",
+        help="your folder; work in it is never overwritten (default: %(default)s)",
+    )
+    lab.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
+    lab.set_defaults(run=_lab)
+
+    arguments = parser.parse_args(argv)
+    try:
+        return int(arguments.run(arguments))
+    except (OSError, ValueError) as error:
+        print(f"fairlib: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _lab(arguments: argparse.Namespace) -> int:
+    from fairlib.course import workspace  # slow to import, and `--help` does not need it
+
+    for note in workspace.copy_lessons(arguments.directory):
+        print(note)
+    return 0 if arguments.copy_only else workspace.launch(arguments.directory)

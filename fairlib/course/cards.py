@@ -1,0 +1,52 @@
+"""How verdicts, hints and solutions look in a notebook."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import mistune
+
+from fairlib.course.exercises import Verdict
+
+_to_html = mistune.create_markdown(escape=True)
+
+# Each state has a sign and words as well as a colour.
+_LOOKS = {
+    "not tried": ("○ Not tried yet.", "#999999"),
+    "wrong": ("✗ Not quite.", "#D55E00"),
+    "right": ("✓ Right.", "#009E73"),
+}
+_NOTE_COLOUR = "#0072B2"
+
+
+@dataclass(frozen=True)
+class Card:
+    """A short Markdown message, with hints that open one after the other."""
+
+    heading: str
+    body: str
+    colour: str = _NOTE_COLOUR
+    hints: Sequence[str] = ()
+
+    def __repr__(self) -> str:
+        return f"{self.heading} {self.body}".strip()
+
+    def _repr_html_(self) -> str:
+        steps = ""
+        for number, hint in reversed(list(enumerate(self.hints, 1))):
+            steps = (
+                f'<details><summary style="cursor:pointer">Hint {number} of {len(self.hints)}'
+                f"</summary>{_to_html(hint)}{steps}</details>"
+            )
+        return (
+            f'<div style="border-left:4px solid {self.colour};padding:0.4em 0.9em">'
+            f"{_to_html(f'**{self.heading}** {self.body}')}{steps}</div>"
+        )
+
+
+def verdict_card(verdict: Verdict, explanation: str, hints: Sequence[str]) -> Card:
+    heading, colour = _LOOKS[verdict.state]
+    if verdict.state == "right":
+        return Card(heading, explanation, colour)
+    if verdict.message.startswith("Right so far") and verdict.state == "not tried":
+        heading = "○ Not finished yet."
+    return Card(heading, verdict.message, colour, hints)

@@ -1,0 +1,259 @@
+"""The two kinds of exercise, and steps one and three of a check: make inputs, judge values.
+
+A checks file lists `Values` and `Function` exercises in `EXERCISES`. Messages and hints are
+Markdown without LaTeX.
+"""
+
+import copy
+import inspect
+import re
+import textwrap
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from fairlib.course.matching import as_number, matches
+from fairlib.course.probing import Observation, Plain, Request, observe, plain
+from fairlib.course.quoting import quote, quote_case
+
+PRACTICE_SEED = 0
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The outcome of a check. A wrong one carries a stable misconception id."""
+
+    state: Literal["not tried", "wrong", "right"]
+    message: str = ""
+    misconception: str | None = None
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A known wrong answer: a value, or for a `Function` exercise a wrong function."""
+
+    id: str
+    answer: Any
+    message: str
+
+    def verdict(self, prefix: str = "") -> Verdict:
+        return Verdict("wrong", prefix + self.message, self.id)
+
+
+@dataclass(frozen=True)
+class Number:
+    """An expected number, list of numbers or truth value.
+
+    A float is met within 0.5%, which forgives rounded intermediate steps, or within `tolerance`
+    if that is given. A correct rounding to two or more significant digits always counts.
+    """
+
+    value: Any
+    mistakes: Sequence[Mistake] = ()
+    tolerance: float | None = None
+
+    def same(self, given: Plain, expected: Any) -> bool:
+        if self.tolerance is None:
+            return matches(given, plain(expected), relative=0.005)
+        return matches(given, plain(expected), absolute=self.tolerance)
+
+    def advice(self, given: Plain) -> str:
+        expected = plain(self.value)
+        if isinstance(expected, bool):
+            return "Answer `True` or `False`."
+        if isinstance(expected, list):
+            return f"The answer is a list of {len(expected)} values. Check each, and their order."
+        number = as_number(given)
+        if number is None:
+            return "The answer is a single number."
+        if self.same(number / 100, expected):
+            return "That looks like a percentage. Give it as a fraction."
+        if self.same(-number, expected):
+            return "The size is right. Check the sign."
+        return "Go through the step again, and keep three significant digits."
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An expected pick among `options`: one of them, or a list of them in any order."""
+
+    value: str | Sequence[str]
+    options: Sequence[str]
+    mistakes: Sequence[Mistake] = ()
+
+    def same(self, given: Plain, expected: Any) -> bool:
+        return self._picks(given) == self._picks(plain(expected))
+
+    def advice(self, given: Plain) -> str:
+        if self._picks(given) <= self._picks(list(self.options)):
+            return "Read the options again."
+        return f"Choose from {', '.join(quote(option) for option in self.options)}."
+
+    def _picks(self, given: Plain) -> set[str]:
+        if isinstance(given, list):
+            return set().union(*map(self._picks, given))
+        text = str(given).casefold().strip(" .()")
+        if all(len(option) == 1 for option in self.options):  # "b, d", "b and d" or "bd"
+            return set(re.sub(r"\band\b|\W", "", text))
+        return {" ".join(part.split()) for part in text.split(",")}
+
+
+@dataclass(frozen=True)
+class Exercise(ABC):
+    """What every exercise has. Gradebooks and progress store its `id`, so that never changes."""
+
+    id: str
+    _: KW_ONLY
+    title: str
+    stars: int
+    hints: Sequence[str]
+    explanation: str  # why the answer is right; shown on success and with the worked solution
+
+    @property
+    def points(self) -> int:
+        return self.stars
+
+    @property
+    @abstractmethod
+    def needs(self) -> tuple[str, ...]:
+        """The names that the learner must define."""
+
+    @abstractmethod
+    def request(self, seed: int) -> Request:
+        """Make the inputs for a seed. The result holds no reference answer."""
+
+    @abstractmethod
+    def judge(self, request: Request, observations: Sequence[Observation]) -> Verdict:
+        """Judge what `observe` returned for `request`. This needs no learner's code."""
+
+    def check(self, namespace: Mapping[str, Any], seed: int = PRACTICE_SEED) -> Verdict:
+        """Run all three steps in this process."""
+        request = self.request(seed)
+        return self.judge(request, observe(request, namespace))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Values(Exercise):
+    """The learner assigns a value to each name in `answers`. They are judged in order."""
+
+    answers: Mapping[str, Number | Choice]
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return tuple(self.answers)
+
+    def request(self, seed: int) -> Request:
+        return Request(self.needs)
+
+    def judge(self, request: Request, observations: Sequence[Observation]) -> Verdict:
+        right, blank = [], []
+        for (name, answer), seen in zip(self.answers.items(), observations, strict=True):
+            if "blank" in seen:
+                blank.append(f"`{name}`")
+            elif "error" in seen:
+                return Verdict("wrong", f"`{name}`: {quote(seen['error'], text=True)}", "type")
+            elif answer.same(seen["value"], answer.value):
+                right.append(f"`{name}`")
+            else:
+                so_far = f"Right so far: {', '.join(right)}. " if right else ""
+                prefix = f"{so_far}`{name}` is not {quote(seen['value'])}. "
+                for mistake in answer.mistakes:
+                    if answer.same(seen["value"], mistake.answer):
+                        return mistake.verdict(prefix)
+                return Verdict("wrong", prefix + answer.advice(seen["value"]), "other")
+        if not blank:
+            return Verdict("right")
+        so_far = f"Right so far: {', '.join(right)}. " if right else ""
+        return Verdict("not tried", f"{so_far}Fill in {', '.join(blank)} and run both cells.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Function(Exercise):
+    """The learner writes the function `name`, which is tried on several inputs.
+
+    Attributes
+    ----------
+    inputs
+        Makes the cases from a random generator, smallest first. A case maps argument names to
+        values, which are passed by position.
+    reference, mistakes
+        The right function and known wrong ones. They go through the same probe as the learner's.
+    probe
+        Optional `probe(answer, **case)` that calls the learner's function and returns plain
+        values, for answers such as a pipeline. Its source is sent to the kernel, so it may use
+        only `np` and what it imports itself, has no annotations, and must give nothing away.
+    accepts
+        Optional `accepts(value, **case)` for tasks with many right results. It replaces the
+        comparison with the reference, and returns None or the `Mistake` that it found.
+    bans
+        Dotted names of packages, classes or Python functions that the answer may not call.
+    """
+
+    name: str
+    inputs: Callable[[np.random.Generator], Sequence[dict[str, Any]]]
+    reference: Callable[..., Any]
+    mistakes: Sequence[Mistake] = ()
+    probe: Callable[..., Any] | None = None
+    accepts: Callable[..., Mistake | None] | None = None
+    bans: Sequence[str] = ()
+    tolerance: float = 1e-9
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    def request(self, seed: int) -> Request:
+        cases = tuple(self.inputs(np.random.default_rng(seed)))
+        probe = textwrap.dedent(inspect.getsource(self.probe)) if self.probe else None
+        return Request(self.needs, cases, probe, tuple(self.bans))
+
+    def judge(self, request: Request, observations: Sequence[Observation]) -> Verdict:
+        if all("blank" in seen for seen in observations):
+            return Verdict("not tried", f"Write `{self.name}` and run both cells.")
+        trials = list(zip(request.cases or (), observations, strict=True))
+        for case, seen in trials:
+            if "banned" in seen:
+                message = f"Write this one yourself, without {quote(seen['banned'], text=True)}."
+                return Verdict("wrong", message, "banned-call")
+            if "value" not in seen:
+                cause = quote(seen.get("error", "it has a blank left in it"), text=True)
+                message = f"With {quote_case(case)}, `{self.name}` fails: {cause}"
+                return Verdict("wrong", message, "error")
+        values = [(case, seen["value"]) for case, seen in trials]
+        return self._judge_properties(values) if self.accepts else self._judge_values(values)
+
+    def _judge_values(self, values: list[tuple[dict[str, Any], Plain]]) -> Verdict:
+        for case, value in values:
+            expected = self._result(self.reference, case)
+            if not self._same(value, expected):
+                example = (
+                    f"With {quote_case(case)}, your answer gives {quote(value)}; "
+                    f"the right one gives {quote(expected)}."
+                )
+                for mistake in self.mistakes:
+                    if all(self._same(v, self._result(mistake.answer, c)) for c, v in values):
+                        return Verdict("wrong", f"{mistake.message}\n\n{example}", mistake.id)
+                return Verdict("wrong", example, "other")
+        return Verdict("right")
+
+    def _judge_properties(self, values: list[tuple[dict[str, Any], Plain]]) -> Verdict:
+        assert self.accepts is not None
+        for case, value in values:
+            prefix = f"With {quote_case(case)}, your answer gives {quote(value)}. "
+            try:
+                mistake = self.accepts(value, **case)
+            except (TypeError, ValueError, LookupError):
+                return Verdict("wrong", prefix + "That is not the form the task asks for.", "type")
+            if mistake:
+                return mistake.verdict(prefix)
+        return Verdict("right")
+
+    def _same(self, given: Plain, expected: Plain) -> bool:
+        return matches(given, expected, absolute=self.tolerance)
+
+    def _result(self, function: Callable[..., Any], case: dict[str, Any]) -> Plain:
+        inputs = copy.deepcopy(case)
+        return plain(self.probe(function, **inputs) if self.probe else function(*inputs.values()))

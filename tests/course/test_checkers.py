@@ -1,0 +1,105 @@
+"""Every exercise's checker, tried on right, blank and wrong answers.
+
+`answers/<lesson>.py` holds, for each exercise, differently written right answers and wrong ones
+with the misconception that each must be told.
+"""
+
+import json
+import pickle
+import runpy
+from functools import cache
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from fairlib.course.exercises import PRACTICE_SEED, Values
+from fairlib.course.folder import Course, shipped
+from fairlib.course.probing import observe
+
+COURSE = Course.shipped()
+SEEDS = (PRACTICE_SEED, 1, 20_270_101)
+
+pytestmark = pytest.mark.parametrize(
+    ("lesson", "name"),
+    [(lesson, name) for lesson in COURSE.lessons() for name in COURSE.exercises(lesson)],
+)
+
+
+@cache
+def code_cells(tree, lesson):
+    notebook = nbformat.read(shipped(tree) / lesson / f"{lesson}.ipynb", as_version=4)
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+@cache
+def answers(lesson):
+    return runpy.run_path(str(Path(__file__).parent / "answers" / f"{lesson}.py"))["ANSWERS"]
+
+
+def names_after(tree, lesson, name, typed=""):
+    """Run the set-up cell, the answer cell and what was typed: an answer may need no more."""
+    setup, *cells = code_cells(tree, lesson)
+    (answer,) = (
+        cell
+        for cell in cells
+        if cell.metadata.get("nbgrader", {}).get("grade_id") == f"{name}_answer"
+    )
+    namespace = {"__name__": "__main__"}
+    for source in (setup.source, answer.source, typed):
+        exec(source, namespace)
+    return namespace
+
+
+def verdicts(lesson, name, namespace, seeds=SEEDS):
+    """Check as the class grader does, with only pickled inputs and JSON values crossing over."""
+    exercise = COURSE.exercises(lesson)[name]
+    for seed in seeds:
+        request = exercise.request(seed)
+        seen = observe(pickle.loads(pickle.dumps(request)), namespace)
+        yield exercise.judge(request, json.loads(json.dumps(seen, allow_nan=False)))
+
+
+def test_solution_passes(lesson, name):
+    for verdict in verdicts(lesson, name, names_after("solutions", lesson, name)):
+        assert verdict.state == "right", verdict
+
+
+def test_blank_is_not_tried(lesson, name):
+    for verdict in verdicts(lesson, name, names_after("notebooks", lesson, name), SEEDS[:1]):
+        assert verdict.state == "not tried", verdict
+
+
+def test_other_right_answers_pass(lesson, name):
+    assert answers(lesson)[name]["right"]
+    for typed in answers(lesson)[name]["right"]:
+        for verdict in verdicts(lesson, name, names_after("notebooks", lesson, name, typed)):
+            assert verdict.state == "right", (typed, verdict)
+
+
+def test_wrong_answers_are_told_their_misconception(lesson, name):
+    wrong = answers(lesson)[name]["wrong"]
+    assert len({misconception for _, misconception in wrong} - {"other", "error", "type"}) >= 2
+    for typed, misconception in wrong:
+        namespace = names_after("notebooks", lesson, name, typed)
+        for verdict in verdicts(lesson, name, namespace, SEEDS[:2]):
+            assert (verdict.state, verdict.misconception) == ("wrong", misconception), typed
+
+
+def test_exercise_is_complete_and_no_known_mistake_passes(lesson, name):
+    exercise = COURSE.exercises(lesson)[name]
+    assert 1 <= exercise.stars <= 3
+    assert len(exercise.hints) >= 2
+    assert exercise.explanation
+    if isinstance(exercise, Values):
+        right = {key: answer.value for key, answer in exercise.answers.items()}
+        trials = [
+            (right | {key: mistake.answer}, mistake)
+            for key, answer in exercise.answers.items()
+            for mistake in answer.mistakes
+        ]
+    else:
+        assert len(exercise.request(PRACTICE_SEED).cases) >= 2
+        trials = [({exercise.name: mistake.answer}, mistake) for mistake in exercise.mistakes]
+    for namespace, mistake in trials:
+        assert exercise.check(namespace).state == "wrong", mistake.id
