@@ -6,13 +6,20 @@ import os
 import sys
 import sysconfig
 from pathlib import Path
+from typing import Any
 
 from fairlib.course.folder import shipped
 
 START_PAGE = "00_start_here/00_start_here.ipynb"
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
-# nbgrader comes with menus and services for instructors, and JupyterLab asks a host for news.
 _JUPYTER_SETTINGS = {
+    "labconfig/default_setting_overrides.json": {
+        "@jupyterlab/notebook-extension:tracker": {
+            "codeCellConfig": {"lineNumbers": False, "lineWrap": True}
+        }
+    },
+    # nbgrader's menus and services are for instructors, and the news would come from another host.
     "labconfig/page_config.json": {
         "disabledExtensions": {
             "@jupyter/nbgrader": True,
@@ -27,6 +34,7 @@ _JUPYTER_SETTINGS = {
             }
         },
         "LabApp": {"extension_manager": "readonly"},
+        "ContentsManager": {"pre_save_hook": f"{__name__}.save_explorers_as_pictures"},
     },
 }
 
@@ -93,6 +101,15 @@ def launch(directory: Path) -> int:
     ]
     LabApp.launch_instance([*arguments, "--allow-root"])
     return 0
+
+
+def save_explorers_as_pictures(model: dict[str, Any], **_: Any) -> None:
+    """Jupyter calls this on saving. A saved widget would reopen as "model not found"."""
+    cells = model["content"].get("cells", []) if model.get("type") == "notebook" else []
+    for cell in cells:
+        for output in cell.get("outputs", []):
+            if "image/png" in output.get("data", {}):
+                output["data"].pop(WIDGET_VIEW, None)
 
 
 def _refuse_unfit(directory: Path) -> None:

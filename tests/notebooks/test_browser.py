@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from fairlib.course.workspace import START_PAGE, WIDGET_VIEW
+
 CHROMIUM = shutil.which("chromium")
 PATIENCE = 180  # seconds; a limit for a hang, not a test of speed
 
@@ -92,3 +94,10 @@ def test_open_a_lesson_answer_it_and_move_a_slider(lab, page, tmp_path):
     page.get_by_role("slider").first.press("ArrowRight")
     expect(picture).not_to_have_attribute("alt", before)
     assert list(tmp_path.glob("my-lessons/.fairlib/progress/00_start_here/*.right"))
+
+    with page.expect_response(
+        lambda response: response.request.method == "PUT" and "/contents/" in response.url
+    ):
+        page.keyboard.press("Control+s")
+    saved = (tmp_path / "my-lessons" / START_PAGE).read_text(encoding="utf-8")
+    assert "len(truth)" in saved and "image/png" in saved and WIDGET_VIEW not in saved
