@@ -73,7 +73,7 @@ class Estimate:
         return cls(share, math.sqrt(share * (1 - share) / len(numbers)), is_share=True)
 
     def __float__(self) -> float:
-        return self.value
+        return float(self.value)
 
     def __format__(self, style: str) -> str:
         if style.endswith(("f", "g", "e", "%")):
