@@ -106,10 +106,10 @@ def stratified_folds(y: ArrayLike, k: int = 5, repeats: int = 5, seed: int = 0) 
     """
     classes = label_codes(y, "y")
     counts = np.bincount(classes)
-    _require_k(k, repeats, counts.max(), "rows in the largest class")
     labels = np.asarray(y)
     if labels.dtype.kind == "f" and np.any(labels % 1):
         raise ValueError("y holds measurements, not classes: use shuffled_folds for regression.")
+    _require_k(k, repeats, counts.max(), "rows in the largest class")
     rng = np.random.default_rng(seed)
     fold_of_row = np.empty((repeats, len(classes)), dtype=np.intp)
     for repeat in fold_of_row:

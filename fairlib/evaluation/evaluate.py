@@ -16,6 +16,7 @@ from fairlib.evaluation.design import draw, freeze, has_classes, require_every_c
 from fairlib.evaluation.fitting import choice_of, fit, own_metric, search_metric
 from fairlib.evaluation.metric import Metric
 from fairlib.evaluation.plan import Plan, configured, plan_for
+from fairlib.evaluation.repeated_warnings import Caught, collected, issue_once
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.runner import Task, running
 from fairlib.evaluation.scores import Outcome, Scores
@@ -71,12 +72,13 @@ def evaluate(
     models = _cloned(models)
     rows = Rows.checked(X, y, sample_weight, groups)
     metric = _common_metric(models) if scoring is None else Metric.of(scoring)
-    folds = freeze(folds, rows, any(map(is_classifier, models.values())))
-    if rows.groups is None:
-        rows = replace(rows, groups=folds.groups)
-    _require_scorable(metric, folds.splits, rows)
-    jobs = _jobs(models, rows, folds, metric)
-    outcomes = _run(jobs, rows, metric, n_jobs)
+    with collected() as caught:
+        folds = freeze(folds, rows, any(map(is_classifier, models.values())))
+        if rows.groups is None:
+            rows = replace(rows, groups=folds.groups)
+        _require_scorable(metric, folds.splits, rows)
+        outcomes, from_fits = _run(_jobs(models, rows, folds, metric), rows, metric, n_jobs)
+    issue_once(caught + from_fits)
     by_name = {name: outcomes[at :: len(models)] for at, name in enumerate(models)}
     return Scores(folds, metric, models, rows, by_name)
 
@@ -136,7 +138,9 @@ def _inner_splits(search: Any, rows: Rows, train: np.ndarray) -> tuple[Split, ..
     return tuple((positions[a], positions[b]) for a, b in splits)
 
 
-def _run(jobs: list[_Job], rows: Rows, metric: Metric, n_jobs: int | None) -> list[Outcome]:
+def _run(
+    jobs: list[_Job], rows: Rows, metric: Metric, n_jobs: int | None
+) -> tuple[list[Outcome], Caught]:
     """First all inner splits of all searches, then all outer fits."""
     inner: list[Task] = [(score_candidates, j.plan, rows, *s) for j in jobs for s in j.inner]
     with running(n_jobs, len(inner) + len(jobs)) as runner:
@@ -145,7 +149,7 @@ def _run(jobs: list[_Job], rows: Rows, metric: Metric, n_jobs: int | None) -> li
             (_outcome, replace(job, inner=()), list(islice(results, len(job.inner))), rows, metric)
             for job in jobs
         ]
-        return runner.run(outer)
+        return runner.run(outer), runner.caught
 
 
 def _outcome(job: _Job, inner: list[list[Result]], rows: Rows, metric: Metric) -> Outcome:

@@ -94,7 +94,7 @@ def fit(model: Any, rows: Rows) -> Any:
 
 
 def choice_of(fitted: Any) -> tuple[Setting | None, list[Failure]]:
-    """The setting that a fitted model chose, if it holds a search, and the candidates that failed."""
+    """The setting that a fitted model chose, if it holds a search, and the failed candidates."""
     searches = [search for search in searches_in(fitted) if hasattr(search, "best_params_")]
     choice = {name: value for search in searches for name, value in search.best_params_.items()}
     failures = [

@@ -36,7 +36,7 @@ class Rows:
             label_codes(groups, "groups")
             groups = np.asarray(groups).ravel()
         X, y = indexable(X, y)
-        return cls(X, y, weights, groups)
+        return cls(X, _copy(y), weights, groups)
 
     def __len__(self) -> int:
         return count_rows(self.X)

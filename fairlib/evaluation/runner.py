@@ -1,9 +1,7 @@
 """Run a flat list of tasks: here while the job is small, through joblib once that pays."""
 
 import multiprocessing
-import re
-import warnings
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
@@ -19,29 +17,29 @@ from sklearn import config_context, get_config
 from threadpoolctl import ThreadpoolController
 
 from fairlib.evaluation.progress import progress
+from fairlib.evaluation.repeated_warnings import Caught, collected
 
 Task = tuple  # a function, then its arguments
-Caught = list[tuple[type[Warning], str]]
 Report = tuple[int, Any, Caught]  # a task's number, result and warnings
 
 # Seconds to watch before judging a job, and seconds of work left that repay the use of workers.
 NEW_WORKERS = (0.5, 4.0)
-IDLE_WORKERS = (0.02, 0.15)
+IDLE_WORKERS = (0.005, 0.04)
 
 _thread_pools = cache(ThreadpoolController)
 
 
 @contextmanager
 def running(n_jobs: int | None, n_tasks: int) -> Iterator["Runner"]:
-    """A runner for `n_tasks` in all. On leaving, each kind of warning is issued once."""
+    """A runner for `n_tasks` in all, with a progress bar."""
     # One thread per fit: as in the workers, and OpenMP stalls badly when the cores are busy.
-    with warnings.catch_warnings(), _thread_pools().limit(limits=1), progress(n_tasks) as show:
-        runner = Runner(n_jobs, show)
-        yield runner
-    _summarise(runner.caught)
+    with _thread_pools().limit(limits=1), progress(n_tasks) as show:
+        yield Runner(n_jobs, show)
 
 
 class Runner:
+    """Runs lists of tasks, and gathers their warnings in `caught`."""
+
     def __init__(self, n_jobs: int | None, show: Callable[[int], Any]) -> None:
         backend, configured = get_active_backend()
         n_jobs = configured if n_jobs is None else n_jobs
@@ -50,9 +48,8 @@ class Runner:
             n_jobs = 1  # already inside someone's worker
         self.automatic = n_jobs is None and on_this_machine
         self.n_jobs = -1 if n_jobs is None else n_jobs
-        self.has_workers = effective_n_jobs(self.n_jobs) > 1 or not on_this_machine
-        self.has_workers &= self.n_jobs != 1
-        self.spread = self.has_workers and not self.automatic
+        self.n_workers = effective_n_jobs(self.n_jobs)
+        self.has_workers = self.n_workers > 1 if on_this_machine else self.n_jobs != 1
         self.return_as = "generator_unordered" if backend.supports_return_generator else "list"
         self.show, self.done = show, 0
         self.caught: Caught = []
@@ -60,13 +57,11 @@ class Runner:
     def run(self, tasks: list[Task]) -> list[Any]:
         """The results of the tasks, in order."""
         reports: dict[int, Report] = {}
-        try:
+        # If nobody asked for workers, what they cannot receive or finish is done here.
+        with suppress(*((PicklingError, BrokenExecutor) if self.automatic else ())):
             self._work(tasks, reports)
-        except (PicklingError, BrokenExecutor):
-            if not self.automatic:
-                raise
-            # Nobody asked for workers, so a model that cannot be sent to one is fitted here.
-            self.has_workers = self.spread = False
+        if len(reports) < len(tasks):
+            self.has_workers = False
             self._work(tasks, reports)
         ordered = [reports[number] for number in range(len(tasks))]
         self.caught += [warning for _, _, caught in ordered for warning in caught]
@@ -81,34 +76,38 @@ class Runner:
         if not queue:
             return
         config, started, finished = get_config(), perf_counter(), Event()
-        parallel = Parallel(self.n_jobs, return_as=self.return_as)
+        spread = Event()
+        # Batches save messages, but with few tasks they leave a worker idle at the end.
+        batch_size = "auto" if len(queue) > 20 * self.n_workers else 1
+        parallel = Parallel(self.n_jobs, return_as=self.return_as, batch_size=batch_size)
         outputs: Any = None
 
         def hand_over() -> None:
             nonlocal outputs
             outputs = parallel(delayed(_in_worker)(config, n, *tasks[n]) for n in _drain(queue))
+            spread.set()
 
         def watch() -> None:
-            while not finished.wait(0.1 if self.spread or not self.has_workers else 0.02):
+            elapsed = 0.0
+            while not finished.wait(min(0.2, 0.005 + elapsed / 4)):
                 self.show(self.done)
                 elapsed = perf_counter() - started
                 left = len(queue) * elapsed / (len(reports) + 1)
-                if self.has_workers and not self.spread and _workers_pay(elapsed, left):
+                if self.has_workers and not spread.is_set() and _workers_pay(elapsed, left):
                     hand_over()
-                    self.spread = True
 
         def keep(report: Report) -> None:
             reports[report[0]] = report
             self.done += 1
 
         watcher = Thread(target=watch, daemon=True)
+        if self.has_workers and not self.automatic:
+            hand_over()
         watcher.start()
         try:
-            if self.spread:
-                hand_over()
-            while not self.spread and (number := next(_drain(queue), None)) is not None:
+            while not spread.is_set() and (number := next(_drain(queue), None)) is not None:
                 keep(_attempt(number, *tasks[number]))
-            if not self.spread:  # a hand-over may be under way
+            if not spread.is_set():  # a hand-over may be under way
                 finished.set()
                 watcher.join()
             for report in outputs or ():
@@ -139,17 +138,6 @@ def _in_worker(config: dict[str, Any], number: int, *task: Any) -> Report:
 
 
 def _attempt(number: int, function: Callable, *arguments: Any) -> Report:
-    with warnings.catch_warnings(record=True, action="always") as caught:
+    with collected() as caught:
         result = function(*arguments)
-    return number, result, [(warning.category, str(warning.message)) for warning in caught or ()]
-
-
-def _summarise(caught: Caught) -> None:
-    # Messages that differ only in their numbers are one warning.
-    kinds = [
-        (category, re.sub(r"[-+.\d\s]|(?<=\d)e|\bnan\b", "", text)) for category, text in caught
-    ]
-    for kind, count in Counter(kinds).items():
-        category, text = caught[kinds.index(kind)]
-        note = f" [{count} times in this evaluation]" if count > 1 else ""
-        warnings.warn(text + note, category, stacklevel=6)
+    return number, result, caught

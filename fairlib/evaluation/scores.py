@@ -132,7 +132,7 @@ class Scores(Mapping[str, NDArray[np.float64]]):
         return self.metric.score(prediction, truth, None if weights is None else np.array(weights))
 
     def __repr__(self) -> str:
-        table = self._summary().to_string(col_space=7)
+        table = self._summary().to_string()
         notes = [f"{title}:\n  " + "\n  ".join(lines) for title, lines in self._notes()]
         return "\n".join([self._heading(), table, *notes])
 

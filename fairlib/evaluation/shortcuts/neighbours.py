@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 
 from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
@@ -25,45 +24,66 @@ def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers
     y = np.asarray(train.y)
     if not is_dense(train.X) or y.ndim != 1 or train.weights is not None:
         return
-    widest = clone(models[0])
+    options = {name: getattr(models[0], name) for name in ("algorithm", "leaf_size", "metric", "p")}
     # One neighbour more than needed shows whether the last place is tied.
-    widest.n_neighbors = min(max(model.n_neighbors for model in models) + 1, len(y))
-    distances, neighbours = widest.fit(train.X, train.y).kneighbors(X_test)
+    depth = min(max(model.n_neighbors for model in models) + 1, len(y))
+    index = NearestNeighbors(n_neighbors=depth, **options).fit(train.X)
+    distances, neighbours = index.kneighbors(X_test)
     clear_after = _clear_gaps(distances, train.X, X_test)
-    classes = getattr(widest, "classes_", None)
-    targets = (y if classes is None else np.searchsorted(classes, y))[neighbours]
+    all_clear = clear_after.all()
+    classes = None
+    if isinstance(models[0], KNeighborsClassifier):
+        classes, y = np.unique(y, return_inverse=True)
     # From half the rows on, scikit-learn changes algorithm, and distances change in the last bit.
-    can_weigh = widest.n_neighbors < len(y) // 2 and distances.all()
+    one_algorithm = depth < len(y) // 2
+    on_tree = one_algorithm and _uses_tree(index)
 
     for position, model in enumerate(models):
         k, weighted = model.n_neighbors, model.weights == "distance"
-        if k >= len(y) or (weighted and not can_weigh):
+        if k >= len(y) or (weighted and not one_algorithm):
             continue
+        nearest = neighbours[:, :k]
         # Counting votes needs only the right set of neighbours; a sum of floats needs their order.
-        first_gap = 0 if weighted or classes is None else k - 1
-        if not clear_after[first_gap:k].all():
-            continue
-        weights = 1 / distances[:, :k] if weighted else None
+        gaps = clear_after[:, (0 if weighted or classes is None else k - 1) : k]
+        if not (all_clear or gaps.all()):
+            if not on_tree:
+                continue
+            # A tree answers each row on its own, so asking again breaks ties as scikit-learn does.
+            tied, nearest = np.flatnonzero(~gaps.all(axis=1)), nearest.copy()
+            nearest[tied] = index.kneighbors(Rows(X_test).take(tied).X, k, return_distance=False)
+        weights = _inverse(distances[:, :k]) if weighted else None
         if classes is None:
-            values = _average(targets[:, :k], weights)
+            values = _average(y[nearest], weights)
         else:
-            values = _vote(targets[:, :k], weights, classes, method)
+            values = _vote(y[nearest], weights, classes, method)
         if values is not None:
             yield position, Prediction(method, values, classes)
 
 
+def _uses_tree(index: Any) -> bool:
+    if index.algorithm == "auto":
+        return index.n_features_in_ <= 15 and index.p is not None and index.p >= 1
+    return index.algorithm != "brute"
+
+
+def _inverse(distances: NDArray) -> NDArray:
+    """Weights by distance; neighbours at distance zero share all the weight."""
+    with np.errstate(divide="ignore"):
+        return np.where(distances[:, :1] == 0, distances == 0, 1 / distances)
+
+
 def _clear_gaps(distances: NDArray, X_train: Any, X_test: Any) -> NDArray[np.bool_]:
-    """For each rank, whether the next neighbour is farther beyond rounding, for all test rows."""
+    """For each test row and rank, whether the next neighbour is farther beyond rounding."""
     squares = distances**2
     largest_norm = max(np.vecdot(X, X).max() for X in map(doubles, (X_train, X_test)))
     single = np.asarray(X_train[:1]).dtype in (np.float32, np.float16)
     rounding = 8 * (np.shape(X_test)[1] + 4) * np.finfo(np.float32 if single else float).eps
-    return np.all(np.diff(squares) > rounding * (largest_norm + squares[:, 1:]), axis=0)
+    return np.diff(squares) > rounding * (largest_norm + squares[:, 1:])
 
 
 def _average(targets: NDArray, weights: NDArray | None) -> NDArray:
     if weights is None:
-        return np.ascontiguousarray(targets).mean(axis=1)
+        return targets.mean(axis=1)
     return ((targets * weights).sum(axis=1) / weights.sum(axis=1)).astype(float)
 
 

@@ -1,0 +1,148 @@
+"""Time `evaluate` beside `cross_val_score`: python -m benchmarks.evaluation [--resume] [WORD...]"""
+
+import argparse
+import json
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+from tempfile import TemporaryDirectory
+from time import perf_counter, sleep
+from typing import Any
+
+import numpy as np
+import psutil
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score, cross_validate
+from sklearn.pipeline import Pipeline
+
+import fairlib as fl
+from benchmarks.evaluation_cases import CASES, Case
+
+RESULTS = Path(__file__).parent / "results" / "evaluation.json"
+SECONDS_OF_REPEATS = 3.0
+
+
+def theirs(case: Case, data: tuple, setting: str, run: Callable = cross_val_score) -> Any:
+    """scikit-learn with cores for the "outer" or "inner" loop, and perhaps "memory"."""
+    model = clone(case.model)
+    with TemporaryDirectory() as cache:
+        if "inner" in setting:
+            model.set_params(n_jobs=-1)
+        if "memory" in setting:
+            model.set_params(estimator__memory=cache)
+        return run(model, *data, cv=case.folds, n_jobs=-1 if "outer" in setting else None)
+
+
+def ours(case: Case, data: tuple) -> fl.Scores:
+    return fl.evaluate({"model": case.model}, *data, folds=case.folds)
+
+
+def seconds(call: Callable) -> float:
+    started = perf_counter()
+    call()
+    return perf_counter() - started
+
+
+def compare_answers(case: Case, data: tuple) -> None:
+    """Fail unless scores and chosen settings are equal. This also starts and warms the workers."""
+    expected = theirs(case, data, "outer", partial(cross_validate, return_estimator=True))
+    scores = fl.evaluate({"model": case.model}, *data, folds=case.folds, n_jobs=-1)
+    np.testing.assert_array_equal(scores["model"], expected["test_score"])
+    if scores.choices:
+        chosen = [search.best_params_ for search in expected["estimator"]]
+        np.testing.assert_equal(scores.choices["model"], chosen)
+
+
+def measure(case: Case) -> dict[str, Any]:
+    data = case.data()
+    compare_answers(case, data)
+    settings = ["one core", "outer"] + ["inner"] * ("n_jobs" in vars(case.model))
+    times = {setting: seconds(partial(theirs, case, data, setting)) for setting in settings}
+    if isinstance(getattr(case.model, "estimator", None), Pipeline):
+        cached = f"{min(times, key=times.__getitem__)}, memory"
+        times[cached] = seconds(partial(theirs, case, data, cached))
+    best = min(times, key=times.__getitem__)
+    pairs = [(times[best], seconds(partial(ours, case, data)))]
+    while len(pairs) < 9 and np.sum(pairs) < SECONDS_OF_REPEATS * (2 if len(pairs) < 2 else 1):
+        pairs.append(
+            (seconds(partial(theirs, case, data, best)), seconds(partial(ours, case, data)))
+        )
+    their_time, our_time = np.min(pairs, axis=0).round(4).tolist()
+    result = {"setting": best, "theirs": their_time, "ours": our_time, "runs": len(pairs)}
+    if case.section == "sizes":
+        result |= {"their_mb": peak_mb(case, best), "our_mb": peak_mb(case, "ours")}
+    return result
+
+
+def peak_mb(case: Case, setting: str) -> int:
+    """The most memory that a fresh process and its workers hold at once, shared pages split."""
+    command = [sys.executable, "-m", "benchmarks.evaluation", "--once", setting, case.name]
+    peak = 0
+    with psutil.Popen(command) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [p.memory_full_info() for p in (process, *process.children(True))]
+                peak = max(peak, sum(getattr(memory, "pss", memory.uss) for memory in family))
+            sleep(0.02)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return round(peak / 1e6)
+
+
+def report(results: dict[str, dict[str, Any]]) -> str:
+    """Markdown tables, as in docs/benchmarks.md."""
+    lines, nested = [], []
+    extras = {"named": ["Target"], "other": [], "sizes": ["scikit-learn MB", "`evaluate` MB"]}
+    for section, extra in extras.items():
+        header = ["Work", "scikit-learn (setting)", "`evaluate`", "Speed-up", *extra]
+        rows = [header, ["---"] * len(header)]
+        for name, result in results.items():
+            case, ratio = CASES[name], result["theirs"] / result["ours"]
+            if case.section != section:
+                continue
+            times = [f"{result['theirs']:.3f} s ({result['setting']})", f"{result['ours']:.3f} s"]
+            rows.append([name, *times, f"{ratio:.2f}x"])
+            if case.target:
+                rows[-1].append(f"{case.target}x{', missed' * (ratio < case.target)}")
+            if section == "sizes":
+                rows[-1] += [str(result["their_mb"]), str(result["our_mb"])]
+            elif hasattr(case.model, "cv"):
+                nested.append(ratio)
+        lines += [f"| {' | '.join(row)} |" for row in rows] + [""]
+    if nested:
+        lines.append(
+            f"Geometric mean of {len(nested)} nested searches: {geometric_mean(nested):.2f}x"
+        )
+    return "\n".join(lines)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="measure only rows whose name has one of these")
+    parser.add_argument("--resume", action="store_true", help="keep the rows already measured")
+    parser.add_argument("--results", type=Path, default=RESULTS)
+    parser.add_argument("--once", metavar="SETTING", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.once:
+        case = CASES[options.words[0]]
+        run = ours if options.once == "ours" else partial(theirs, setting=options.once)
+        run(case, case.data())
+        return
+    keep = (options.resume or options.words) and options.results.exists()
+    results = json.loads(options.results.read_text()) if keep else {}
+    options.results.parent.mkdir(exist_ok=True)
+    for name, case in CASES.items():
+        wanted = not options.words or any(word in name for word in options.words)
+        if wanted and not (options.resume and name in results):
+            print(name, file=sys.stderr)
+            results[name] = measure(case)
+            options.results.write_text(json.dumps(results, indent=1) + "\n")
+    print(report(results))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,28 @@
+"""Collect the warnings of many fits, and issue each kind once."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+Caught = list[tuple[type[Warning], str]]
+
+
+@contextmanager
+def collected() -> Iterator[Caught]:
+    """A list that, once the block ends, holds its warnings in a form that a worker can send."""
+    caught: Caught = []
+    with warnings.catch_warnings(record=True, action="always") as log:
+        yield caught
+    caught += [(warning.category, str(warning.message)) for warning in log or ()]
+
+
+def issue_once(caught: Caught) -> None:
+    """Warn at the line that called our caller. Messages that differ only in numbers are one."""
+    kinds = [(kind, re.sub(r"[-+.\d\s]|(?<=\d)e|\bnan\b", "", text)) for kind, text in caught]
+    examples = dict(zip(reversed(kinds), reversed(caught), strict=True))
+    for kind, count in Counter(kinds).items():
+        category, text = examples[kind]
+        note = f" [{count} times in this evaluation]" if count > 1 else ""
+        warnings.warn(text + note, category, stacklevel=3)
