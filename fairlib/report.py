@@ -109,7 +109,7 @@ def write_report(table: "Comparison") -> Paragraph:
 
 def _span(metric: Metric, ends: tuple[float, float], places: int, *, signed: bool = False) -> str:
     low, high = (number(end, places, signed=signed) for end in sorted(map(metric.natural, ends)))
-    return f"95% interval {low} to {high}"
+    return f"95% interval {low} to {high}" if np.isfinite(ends).all() else "no error estimate"
 
 
 def _model_sentence(scores: Scores, name: str, places: int) -> str:

@@ -101,6 +101,12 @@ def test_a_flawless_run_is_not_certainty():
     assert scored(data, scoring="recall").interval("m") == approx((0.025 ** (1 / data.y.sum()), 1))
 
 
+def test_no_spread_never_gives_an_interval_of_no_width():
+    guess = DummyClassifier()
+    assert scored(model=guess, scoring="balanced_accuracy").interval("m").half_width > 0.05
+    assert scored(scoring=lambda model, X, y: 1.0).interval("m") == (-np.inf, np.inf)
+
+
 def test_the_interval_stays_inside_the_metrics_range():
     data = TwoClasses((50.0,)).sample(100)
     data.y[0] = 1 - data.y[0]

@@ -45,11 +45,12 @@ def corrected_interval(scores: Scores, name: str, level: float = 0.95) -> Interv
     error = corrected_error(values.std(ddof=1), len(values), ratio, hidden_variance(scores, name))
     low, high = t_interval(values.mean(), error, len(values) - 1, level)
     worst, best = scores.metric.bounds
-    if np.isfinite(best - worst):
-        # A flawless run has no spread, but n rows without a mistake only bound the mistakes.
-        unseen = (best - worst) * (1 - ((1 - level) / 2) ** (1 / _evidence(scores)))
-        low = best - unseen if np.allclose(values, best, rtol=0, atol=1e-12) else low
-        high = worst + unseen if np.allclose(values, worst, rtol=0, atol=1e-12) else high
+    if error <= 1e-13 * np.abs(values).max():
+        # No spread is not certainty: n rows without a surprise only bound the surprises.
+        unseen = best - worst
+        if np.isfinite(unseen):
+            unseen *= 1 - ((1 - level) / 2) ** (1 / _evidence(scores))
+        low, high = values.mean() - unseen, values.mean() + unseen
     return Interval(float(max(low, worst)), float(min(high, best)))
 
 
