@@ -108,7 +108,7 @@ def named_work() -> list[Case]:
     rounds = search(boosting, n_estimators=[20, 40, 60, 80, 100])
     fitting = search(ensemble.ExtraTreesRegressor(30, random_state=0), max_features=[0.3, 0.6, 1.0])
     tiny = make_pipeline(scale, LogisticRegression())
-    rows = [
+    rows: list[tuple] = [
         ("lesson 04's k-NN, 30 values of k", 20, neighbours, coin_flips, outer),
         ("lesson 05's SVC, 4 C x 3 gamma", 2.5, svc, lesson_05_rows, shuffled(5, 42)),
         ("k-NN imputer, then 10 logistic C", 3, imputing, partial(with_holes, 400), shuffled(5)),
@@ -145,7 +145,7 @@ def other_grids() -> list[Case]:
         random_state=0,
     )
     tied = search(KNeighborsClassifier(), n_neighbors=range(1, 30, 2))
-    rows = [
+    rows: list[tuple] = [
         ("k-NN regression, 10 k x 2 weightings", regression, diabetes),
         ("SVC on three classes, 3 C x 3 gamma", three_classes, wine),
         ("mutual information, then 8 tree depths", selecting, cancer),

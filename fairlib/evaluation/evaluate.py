@@ -13,7 +13,13 @@ from sklearn.base import clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
 
 from fairlib.evaluation.design import draw, freeze, has_classes, require_every_class
-from fairlib.evaluation.fitting import choice_of, fit, own_metric, search_metric
+from fairlib.evaluation.fitting import (
+    choice_of,
+    fit,
+    own_metric,
+    require_reachable_searches,
+    search_metric,
+)
 from fairlib.evaluation.metric import Metric
 from fairlib.evaluation.plan import Plan, configured, plan_for
 from fairlib.evaluation.repeated_warnings import Caught, collected, issue_once
@@ -76,6 +82,9 @@ def evaluate(
         folds = freeze(folds, rows, any(map(is_classifier, models.values())))
         if rows.groups is None:
             rows = replace(rows, groups=folds.groups)
+        if folds.grouped:
+            for model in models.values():
+                require_reachable_searches(model)
         _require_scorable(metric, folds.splits, rows)
         outcomes, from_fits = _run(_jobs(models, rows, folds, metric), rows, metric, n_jobs)
     issue_once(caught + from_fits)

@@ -42,6 +42,17 @@ def searches_in(model: Any) -> Iterator[Any]:
         yield model
 
 
+def require_reachable_searches(model: Any) -> None:
+    """Refuse a search inside a wrapper, since the groups of its rows cannot be known."""
+    reachable = {id(search) for search in searches_in(model)}
+    for name, part in model.get_params(deep=True).items():
+        if is_search(part) and id(part) not in reachable:
+            raise ValueError(
+                f"The groups cannot reach the search at {name!r} of {type(model).__name__}. "
+                "Make the search the outermost object, or a step of a pipeline."
+            )
+
+
 def own_metric(model: Any) -> Metric:
     """The metric that `model.score` computes."""
     owner = next((kind for kind in type(model).__mro__ if "score" in vars(kind)), None)

@@ -23,8 +23,8 @@ class Rows:
     @classmethod
     def checked(cls, X: Any, y: Any, weights: Any, groups: Any) -> "Rows":
         """Refuse columns that do not line up with the table."""
-        given = {"X": X, "y": y, "sample_weight": weights, "groups": groups}
-        _require_aligned({name: value for name, value in given.items() if value is not None})
+        given = {"y": y, "sample_weight": weights, "groups": groups}
+        _require_aligned({"X": X} | {name: v for name, v in given.items() if v is not None})
         if weights is not None:
             weights = np.array(weights, dtype=float)
             usable = np.all(np.isfinite(weights) & (weights >= 0)) and weights.any()

@@ -6,6 +6,7 @@ import pytest
 from sklearn import config_context
 from sklearn import model_selection as ms
 from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
@@ -70,6 +71,11 @@ def test_a_group_blind_inner_splitter_is_refused(Search):
 def test_group_blind_outer_splits_are_refused(folds):
     with pytest.raises(ValueError, match="ignores groups|in both training and test"):
         run(folds=folds, groups=g)
+
+
+def test_a_search_that_groups_cannot_reach_is_refused():
+    with pytest.raises(ValueError, match="cannot reach the search at 'regressor'"):
+        run(TransformedTargetRegressor(ms.GridSearchCV(Ridge(), {})), groups=g)
 
 
 def test_a_failed_fit_names_model_split_and_cause():
@@ -197,6 +203,7 @@ def test_default_folds_suit_the_work():
         ({"folds": [(range(30), [])]}, "non-empty"),
         ({"folds": iter([])}, "no splits"),
         ({"folds": fl.shuffled_folds(30)}, "for 30 rows, but X has 40"),
+        ({"X": None}, "X must have one entry per row"),
         ({"y": y[:-1]}, "X has 40 rows, but y has 39"),
         ({"groups": "patient"}, "one entry per row"),
         ({"groups": [None] + [1] * 39}, "missing value at row 0"),
