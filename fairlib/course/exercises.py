@@ -184,7 +184,7 @@ class Function(Exercise):
     probe
         Optional `probe(answer, **case)` that calls the learner's function and returns plain
         values, for answers such as a pipeline. Its source is sent to the kernel, so it may use
-        only `np` and what it imports itself, has no annotations, and must give nothing away.
+        only `np` and what it imports itself, and must give nothing away.
     accepts
         Optional `accepts(value, **case)` for tasks with many right results. It replaces the
         comparison with the reference, and returns None or the `Mistake` that it found.

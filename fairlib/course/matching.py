@@ -10,7 +10,7 @@ def matches(given: Plain, expected: Plain, relative: float = 1e-6, absolute: flo
     """Compare two plain values, element by element.
 
     An expected `int` is a count and must be met exactly. An expected `float` may be met within
-    the tolerances, or by rounding it correctly to two or more significant digits.
+    the tolerances, or by rounding its decimals correctly, to two or more significant digits.
     """
     if isinstance(expected, list):
         return (

@@ -4,6 +4,8 @@ This is the only part of a check that runs in a student's kernel during grading.
 It knows no reference answer and reaches no verdict.
 """
 
+import __future__
+
 import copy
 import inspect
 import pkgutil
@@ -130,7 +132,12 @@ def _observe_call(request: Request, answer: Any, case: dict[str, Any]) -> Observ
 
 def _compile_probe(source: str) -> Callable[..., Any]:
     defined: dict[str, Any] = {}
-    exec(source, {"np": np}, defined)
+    # Postponed annotations may name types that the probe does not import.
+    exec(
+        compile(source, "<probe>", "exec", __future__.annotations.compiler_flag),
+        {"np": np},
+        defined,
+    )
     (probe,) = defined.values()
     return probe
 

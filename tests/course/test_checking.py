@@ -1,0 +1,138 @@
+"""The machinery under every check: plain values, matching, bans and verdicts."""
+
+import json
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fairlib as fl
+from fairlib.course.cards import verdict_card
+from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
+from fairlib.course.matching import matches
+from fairlib.course.probing import MAX_VALUES, plain
+
+TEXT = {"title": "T", "stars": 1, "hints": ["one", "two"], "explanation": "Because."}
+sizeable = st.floats(1e-6, 1e6) | st.floats(-1e6, -1e-6)
+
+
+def values(**answers):
+    return Values("values", answers=answers, **TEXT)
+
+
+def mean_exercise(**options):
+    def inputs(rng):
+        return [{"x": rng.normal(size=size)} for size in (3, 8)]
+
+    return Function("mean", name="mean", inputs=inputs, reference=np.mean, **TEXT | options)
+
+
+class EqualsAnything(float):
+    def __eq__(self, other):
+        return True
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [0.125, "0.125", 0.13, 0.12, np.float32(0.125), Fraction(1, 8), Decimal("0.125"), [0.125]]
+    + [np.array([[0.125]]), pd.Series([0.125])],
+)
+def test_a_number_is_accepted_in_any_style(answer):
+    assert values(a=Number(0.125)).check({"a": answer}).state == "right"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [0.1, 0, 0.14, np.nan, np.inf, 10**400, "x", [], [0.125, 0.125], EqualsAnything(3), object()],
+)
+def test_other_values_are_wrong(answer):
+    assert values(a=Number(0.125)).check({"a": answer}).state == "wrong"
+
+
+@given(sizeable, st.integers(2, 8))
+def test_any_rounding_to_two_digits_or_more_matches(number, digits):
+    digits = max(digits, len(str(int(abs(number)))))  # only decimals may be rounded away
+    assert matches(float(f"{number:.{digits}g}"), number)
+
+
+@given(sizeable, st.floats(1.06, 50))
+def test_a_number_well_off_never_matches(number, times):
+    assert not matches(number * times, number)
+
+
+def test_a_count_is_never_rounded():
+    assert matches(1525.0, 1525)
+    assert not matches(1524, 1525, relative=0.005)
+
+
+@given(st.recursive(st.floats() | st.integers() | st.text(), st.lists, max_leaves=10))
+def test_plain_values_survive_strict_json(value):
+    assert json.loads(json.dumps(plain(value), allow_nan=False)) == plain(value)
+
+
+def test_an_enormous_answer_is_refused():
+    verdict = values(a=Number(1.0)).check({"a": range(100 * MAX_VALUES)})
+    assert "more than" in verdict.message
+
+
+@pytest.mark.parametrize("answer", ["bd", "D, B", "b and d", ["d", "b"], {"B", "d"}, "(b), (d)."])
+def test_picks_are_read_however_they_are_typed(answer):
+    assert values(a=Choice(["b", "d"], "abcd")).check({"a": answer}).state == "right"
+
+
+@pytest.mark.parametrize("answer", ["b", "abcd", "", 2])
+def test_too_few_or_too_many_picks_are_wrong(answer):
+    assert values(a=Choice(["b", "d"], "abcd")).check({"a": answer}).state == "wrong"
+
+
+def test_steps_are_judged_as_far_as_they_go():
+    steps = values(a=Number(1.5), b=Number(2.5, [Mistake("doubled", 5.0, "Halve it.")]))
+    assert steps.check({}).state == "not tried"
+    assert "Right so far: `a`" in steps.check({"a": 1.5, "b": ...}).message
+    assert steps.check({"a": 1.5, "b": 5}).misconception == "doubled"
+
+
+def test_a_function_that_remembers_the_practice_inputs_fails_on_fresh_ones():
+    exercise = mean_exercise()
+    remembered = {len(case["x"]): case["x"].mean() for case in exercise.request(0).cases}
+    namespace = {"mean": lambda x: remembered[len(x)]}
+    assert exercise.check(namespace, seed=0).state == "right"
+    assert exercise.check(namespace, seed=1).state == "wrong"
+
+
+def test_a_function_may_change_its_arguments():
+    def mean(x):
+        x /= len(x)
+        return x.sum()
+
+    assert mean_exercise().check({"mean": mean}).state == "right"
+
+
+@pytest.mark.parametrize(
+    ("function", "told"),
+    [(lambda x: 1 / 0, "ZeroDivisionError"), (lambda x: None, "return"), (3, "not callable")],
+)
+def test_a_failing_function_is_told_the_cause(function, told):
+    verdict = mean_exercise().check({"mean": function})
+    assert verdict.state == "wrong"
+    assert told in verdict.message
+
+
+@pytest.mark.parametrize("ban", ["fairlib", "fairlib.difference", "fairlib.Difference"])
+def test_an_alias_does_not_hide_a_banned_call(ban):
+    alias = fl.difference
+    namespace = {"mean": lambda x: alias(0 * x, x, k=2).gap}
+    assert mean_exercise().check(namespace).state == "right"
+    assert mean_exercise(bans=[ban]).check(namespace).misconception == "banned-call"
+
+
+@pytest.mark.parametrize("answer", ["<img src=x>", "` <img src=x> `", "\n\n<img src=x>"])
+def test_a_learners_text_stays_text(answer):
+    verdict = values(a=Number(1.0)).check({"a": answer})
+    page = verdict_card(verdict, "", [])._repr_html_()
+    assert "&lt;img" in page
+    assert "<img" not in page

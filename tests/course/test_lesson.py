@@ -1,0 +1,95 @@
+"""What a learner sees and keeps: verdicts, hints, solutions, progress, figures, explorers."""
+
+import ipywidgets
+import matplotlib.pyplot as plt
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
+
+from fairlib.course import explore, open_lesson, show
+from fairlib.course.folder import Course
+from fairlib.course.progress import progress_table
+
+LESSON, EXERCISE = "00_start_here", "warm_up_accuracy"
+
+
+@pytest.fixture
+def names(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield InteractiveShell.instance().user_ns
+    InteractiveShell.clear_instance()
+
+
+def shown(action, *args, **kwargs):
+    with capture_output() as captured:
+        action(*args, **kwargs)
+    return captured.outputs
+
+
+def text(action, *args):
+    return " ".join(output.data["text/plain"] for output in shown(action, *args))
+
+
+def test_progress_follows_the_checks_and_a_solved_exercise_stays_solved(names, tmp_path):
+    (tmp_path / ".fairlib").mkdir()
+    lesson = open_lesson(LESSON)
+    for answer, verdict, mark in [
+        (lambda a, b: ..., "○ Not tried", "○"),
+        (lambda a, b: 0.1, "✗ Not quite", "✗"),
+        (lambda a, b: (a == b).mean(), "✓ Right", "✓"),
+        (lambda a, b: 0.1, "✗ Not quite", "✓"),
+    ]:
+        names["accuracy"] = answer
+        assert text(lesson.check, EXERCISE).startswith(verdict)
+        assert progress_table(tmp_path, Course.shipped()).loc[LESSON, "exercises"] == mark
+
+
+def test_nothing_is_stored_outside_a_learners_folder(names, tmp_path):
+    names["accuracy"] = lambda a, b: (a == b).mean()
+    assert text(open_lesson(LESSON).check, EXERCISE).startswith("✓")
+    assert not list(tmp_path.iterdir())
+
+
+def test_hints_come_one_at_a_time(names):
+    lesson = open_lesson(LESSON)
+    assert [len(shown(lesson.hint, EXERCISE)) for _ in range(3)] == [1, 2, 2]
+
+
+def test_the_solution_is_the_masters_unless_solutions_are_off(names):
+    assert "np.mean(truth == predicted)" in text(open_lesson(LESSON).solution, EXERCISE)
+    assert "np.mean" not in text(open_lesson(LESSON, solutions=False).solution, EXERCISE)
+
+
+def test_the_hidden_test_fails_a_blank(names):
+    with pytest.raises(AssertionError, match="not tried"):
+        open_lesson(LESSON).require(EXERCISE)
+
+
+def test_a_misspelt_exercise_is_told_the_real_ones(names):
+    with pytest.raises(LookupError, match=EXERCISE):
+        open_lesson(LESSON).hint("warmup")
+
+
+def test_a_figure_needs_alt_text_and_remembers_it(names):
+    figure, _ = plt.subplots()
+    with pytest.raises(ValueError, match="no alt text"):
+        show(figure)
+    shown(show, figure, "Two <b> bars.")
+    picture, description = shown(show, figure)
+    assert picture.metadata["image/png"]["alt"] == "Two <b> bars."
+    assert "Two &lt;b&gt; bars." in description.data["text/html"]
+
+
+def test_an_explorer_has_a_still_picture_and_redraws(names):
+    def draw(rows, seed):
+        return plt.figure(figsize=(1, 1)), f"{rows} rows, sample {seed}"
+
+    (output,) = shown(explore, draw, rows=("Rows", [10, 20], 10), seed=("New", range(3), 0))
+    assert output.data["text/plain"] == "10 rows, sample 0"
+    assert "image/png" in output.data
+    model = output.data["application/vnd.jupyter.widget-view+json"]["model_id"]
+    controls, picture = ipywidgets.widgets.widget._instances[model].children
+    slider, button = controls.children
+    slider.value = 20
+    button.click()
+    assert 'alt="20 rows, sample 1"' in picture.value
