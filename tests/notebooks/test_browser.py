@@ -78,7 +78,7 @@ def test_open_a_lesson_answer_it_and_move_a_slider(lab, page, tmp_path):
     expect(page.get_by_role("menuitem", name="Nbgrader")).to_have_count(0)
 
     page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_text("Run All Cells", exact=True).click()
+    page.locator("#jp-mainmenu-run").get_by_text("Run All Cells", exact=True).click()
     verdict = page.locator(".jp-CodeCell", has_text="lesson.check(").locator(".jp-OutputArea")
     expect(verdict).to_contain_text("Not tried yet")
 

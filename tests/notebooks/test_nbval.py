@@ -13,7 +13,9 @@ from tools.project import Project
 def run_pytest(*arguments, ci=""):
     settings = Project.here().root / "pyproject.toml"
     command = [sys.executable, "-m", "pytest", "-c", settings, "-p", "no:cacheprovider", *arguments]
-    return subprocess.run(command, env={**os.environ, "CI": ci}, capture_output=True, text=True)
+    return subprocess.run(
+        command, env={**os.environ, "CI": ci, "PYTEST_ADDOPTS": ""}, capture_output=True, text=True
+    )
 
 
 def test_a_moved_number_is_reported_with_lesson_cell_and_both_values(project):
