@@ -33,13 +33,16 @@ def build(project: Project, out: Path) -> int:
 
 
 def _for_reading(notebook: NotebookNode, download: Path) -> NotebookNode:
-    """Drop what only works in Jupyter, and link to the notebook under the title."""
+    """Drop what only works in Jupyter, fold away drawing code, and link to the notebook."""
     notebook.cells = [cell for cell in notebook.cells if not checked_exercise(cell)]
     for cell in notebook.cells:
         cell.source = cell.source.replace(WRITTEN_STUB, "*Write your answer in the notebook.*")
-        for number, output in enumerate(cell.get("outputs", [])):
-            if "image/png" in output.get("data", {}):
-                _save_figure(output, download.with_name(f"{cell.id}-{number}.png"))
+        outputs = cell.get("outputs", [])
+        figures = [output for output in outputs if "image/png" in output.get("data", {})]
+        for number, figure in enumerate(figures):
+            _save_figure(figure, download.with_name(f"{cell.id}-{number}.png"))
+        if figures and not any(output.output_type == "stream" for output in outputs):
+            cell.metadata.tags = ["hide-input"]
     title, _, rest = notebook.cells[0].source.partition("\n")
     link = f'<p class="download"><a href="{download.name}" download>Download this notebook</a></p>'
     notebook.cells[0].source = f"{title}\n\n{link}\n\n{rest}"

@@ -5,6 +5,7 @@ extensions = ["myst_nb", "sphinx-mathjax-offline"]
 include_patterns = ["index.md", "*/*.ipynb"]
 
 nb_execution_mode = "off"
+nb_code_prompt_show, nb_code_prompt_hide = "Show the code", "Hide the code"
 myst_enable_extensions = ["amsmath", "dollarmath"]
 myst_dmath_double_inline = True
 myst_heading_anchors = 4
