@@ -1,0 +1,312 @@
+"""Checks for lesson 01."""
+
+import math
+
+import numpy as np
+
+from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
+
+A, B = np.array([70, 79, 75, 84, 67]), np.array([74, 81, 80, 85, 75])
+(VAR_A, COV), (_, VAR_B) = np.cov(A, B)
+CLASS_SIZES = (47, 23, 8)
+SD_A, SD_B, SD_D = 0.03, 0.04, 0.02
+UNPAIRED_VARIANCE = SD_A**2 + SD_B**2
+COVARIANCE = (UNPAIRED_VARIANCE - SD_D**2) / 2
+PATIENTS, COMPLETE, K = 600, 450, 5
+
+
+def spread(value, *mistakes):
+    """A variance or covariance of the five scores, with the slips common to both."""
+    return Number(
+        value,
+        [
+            Mistake("divides-by-j", value * 4 / 5, "You divided by J. Divide by J − 1."),
+            Mistake("sum-not-mean", value * 4, "That is the sum. Now divide by J − 1."),
+            *mistakes,
+        ],
+    )
+
+
+def root_of(variance):
+    return Mistake("sd-not-variance", variance**0.5, "That is the standard deviation. Square it.")
+
+
+def dealt(count):
+    return np.bincount(np.arange(count) % K)
+
+
+def rare_class_tables(rng):
+    return [
+        {"n": k * size, "rare": int(rng.integers(2, size)), "size": size}
+        for k, size in [(3, 4), (5, int(rng.integers(6, 12))), (10, int(rng.integers(20, 30)))]
+    ]
+
+
+def chance_of_none(n, rare, size):
+    return math.comb(n - rare, size) / math.comb(n, size)
+
+
+def labels_with_leftovers(rng):
+    """No class divides evenly, so a dealer that restarts at fold 0 overfills it."""
+    cases = []
+    for k, classes, most in [(3, 2, 3), (4, 3, 8), (5, 7, 12)]:
+        counts = k * rng.integers(2, most, classes) + rng.integers(1, k, classes)
+        y = rng.permutation(np.repeat(np.arange(classes), counts))
+        cases.append({"y": y, "k": k, "seed": int(rng.integers(1000))})
+    return cases
+
+
+def deal_several_times(answer, y, k, seed):
+    return {
+        "folds": answer(y.copy(), k, seed),
+        "the same seed again": answer(y.copy(), k, seed),
+        "other seeds": [answer(y.copy(), k, seed + step) for step in range(1, 6)],
+    }
+
+
+def fault_in_dealing(value, y, k, seed):
+    dealings = np.array([value["folds"], *value["other seeds"]])
+    if dealings.shape[1:] != y.shape or not np.isin(dealings, range(k)).all():
+        return Mistake("fold-numbers", None, "Return one fold number per row, from 0 to `k - 1`.")
+    for fold_of in dealings.astype(int):
+        counts = np.array([np.bincount(fold_of[y == c], minlength=k) for c in np.unique(y)])
+        if np.ptp(counts, axis=1).max() > 1:
+            message = f"Each class must be spread evenly, but the counts are {counts.tolist()}."
+            return Mistake("not-stratified", None, message)
+        if np.ptp(counts.sum(axis=0)) > 1:
+            message = (
+                f"The folds have sizes {counts.sum(axis=0).tolist()}: the leftovers of several "
+                "classes land in the same fold."
+            )
+            return Mistake("leftovers-pile-up", None, message)
+    if value["folds"] != value["the same seed again"]:
+        return Mistake("unseeded", None, "The same seed gave other folds. Shuffle with `seed`.")
+    share_a_fold = dealings[:, :, None] == dealings[:, None, :]
+    if (share_a_fold == share_a_fold[0]).all():
+        message = "The same rows share a fold whatever the seed. Shuffle the rows with `seed`."
+        return Mistake("not-shuffled", None, message)
+    return None
+
+
+EXERCISES = [
+    Values(
+        "paired_variance",
+        title="The same steps",
+        stars=1,
+        answers={
+            "variance_a": spread(VAR_A, root_of(VAR_A)),
+            "variance_b": spread(VAR_B, root_of(VAR_B)),
+            "covariance": spread(
+                COV,
+                Mistake(
+                    "correlation-not-covariance",
+                    np.corrcoef(A, B)[0, 1],
+                    "That is the correlation. Do not divide by the standard deviations.",
+                ),
+            ),
+            "variance_d": spread(
+                np.var(B - A, ddof=1),
+                Mistake("unpaired", VAR_A + VAR_B, "That ignores the pairing: c is missing."),
+                Mistake("covariance-once", VAR_A + VAR_B - COV, "Take the covariance off twice."),
+                Mistake("covariance-added", VAR_A + VAR_B + 2 * COV, "Subtract 2c; you added it."),
+            ),
+        },
+        hints=[
+            "Start with each model's mean, and write down each score's distance from it.",
+            "Sum the squared distances for a variance, and their products for the covariance. "
+            "Divide each sum by J − 1.",
+        ],
+        explanation="Most of each model's variance is shared, so it cancels in the differences.",
+    ),
+    Values(
+        "be_the_dealer",
+        title="Be the dealer",
+        stars=1,
+        answers={
+            "fold_sizes": Number(
+                sum(map(dealt, CLASS_SIZES)),
+                [
+                    Mistake(
+                        "dealt-together",
+                        dealt(sum(CLASS_SIZES)),
+                        "That deals all rows in one go. `deal` restarts at fold 0 for each class.",
+                    ),
+                    Mistake(
+                        "leftovers-dropped",
+                        [sum(size // K for size in CLASS_SIZES)] * K,
+                        "Every row is tested once, so the leftovers need a fold too.",
+                    ),
+                ],
+            ),
+            "largest_k": Number(
+                min(CLASS_SIZES),
+                [
+                    Mistake(
+                        "largest-class",
+                        max(CLASS_SIZES),
+                        "No fold is empty then, but many lack a class. Which runs out first?",
+                    ),
+                    Mistake(
+                        "number-of-classes",
+                        len(CLASS_SIZES),
+                        "The limit comes from the size of a class, not from how many there are.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "Deal one class at a time. How many full rounds are there, and how many rows remain?",
+            "The remaining rows go to folds 0, 1, ... Add the three classes fold by fold. "
+            "For `largest_k`, each fold needs at least one row of each class.",
+        ],
+        explanation="Leftovers collect in the first folds, and the rarest class limits k.",
+    ),
+    Values(
+        "worth_of_pairing",
+        title="What was the pairing worth?",
+        stars=2,
+        answers={
+            "correlation": Number(
+                COVARIANCE / (SD_A * SD_B),
+                [
+                    Mistake(
+                        "covariance-not-correlation",
+                        COVARIANCE,
+                        "That is the covariance. Divide it by both standard deviations.",
+                    ),
+                    Mistake(
+                        "covariance-once",
+                        2 * COVARIANCE / (SD_A * SD_B),
+                        "A correlation cannot exceed 1. The identity holds the covariance twice.",
+                    ),
+                ],
+            ),
+            "times_as_many": Number(
+                UNPAIRED_VARIANCE / SD_D**2,
+                [
+                    Mistake(
+                        "ratio-of-sds",
+                        UNPAIRED_VARIANCE**0.5 / SD_D,
+                        "That compares standard deviations. More scores divide the *variance*.",
+                    ),
+                    Mistake(
+                        "sds-added",
+                        (SD_A + SD_B) ** 2 / SD_D**2,
+                        "For unrelated scores the variances add, not the standard deviations.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "You know three of the four quantities in the identity for the variance of d.",
+            "Solve it for c, then turn c into r. In the second study c is zero: "
+            "how many times larger is the variance of one difference?",
+        ],
+        explanation="Without pairing a difference has several times the variance, and it takes "
+        "that many times the data to make up for it.",
+    ),
+    Function(
+        "chance_of_none",
+        title="A fold with nobody ill",
+        stars=2,
+        name="chance_of_none",
+        inputs=rare_class_tables,
+        reference=chance_of_none,
+        mistakes=[
+            Mistake(
+                "with-replacement",
+                lambda n, rare, size: (1 - rare / n) ** size,
+                "That lets a row be picked twice. Each pick leaves one row fewer to pick from.",
+            ),
+            Mistake(
+                "rows-independent",
+                lambda n, rare, size: (1 - size / n) ** rare,
+                "Close, but each rare row outside the fold takes up a place there, "
+                "so the next one has fewer to go to.",
+            ),
+            Mistake(
+                "complement",
+                lambda n, rare, size: 1 - chance_of_none(n, rare, size),
+                "That is the chance of at least one rare row. Return the chance of none.",
+            ),
+        ],
+        hints=[
+            "Pick the fold's rows one by one. What is the chance that the first is not rare? "
+            "And the second, once the first is gone?",
+            "Multiply those chances. Or count: `math.comb(m, size)` is the number of folds "
+            "that can be made from `m` rows.",
+        ],
+        explanation="It is the share of all possible folds that use common rows only. "
+        "Stratifying makes it zero, given at least as many rare rows as folds.",
+    ),
+    Values(
+        "different_rows",
+        title="Find the fault",
+        stars=2,
+        answers={
+            "true_statements": Choice(
+                ["b", "c", "e"],
+                options="abcde",
+                mistakes=[
+                    Mistake(
+                        "seed-fixes-patients",
+                        ["a", "c", "e"],
+                        "A seed fixes a shuffle of row *positions*. Are these the same table?",
+                    ),
+                    Mistake(
+                        "only-pairing-lost",
+                        ["b", "e"],
+                        "More than the pairing is lost: one model never meets certain patients.",
+                    ),
+                    Mistake(
+                        "repeats-cure-bias",
+                        ["b", "c", "d", "e"],
+                        "Repeats average out the dealing. They never bring back dropped rows.",
+                    ),
+                ],
+            ),
+            "shared_patients": Number(
+                COMPLETE / K / K,
+                [
+                    Mistake(
+                        "whole-fold",
+                        COMPLETE / K,
+                        "That is the SVM's whole fold. How many of them land in the other's?",
+                    ),
+                    Mistake(
+                        "dropped-rows-counted",
+                        PATIENTS / K / K,
+                        "Only complete rows can be in the SVM's fold.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "How many rows does `cv` shuffle in each of the two calls, and who are they?",
+            "Find the size of the SVM's first fold. Each of its patients is equally likely "
+            "to be in any of the five folds that boosting was given.",
+        ],
+        explanation="Dropping rows for one model changes both the folds and the patients. "
+        "Give both models the same rows; the next lesson shows how to fill the holes fairly.",
+    ),
+    Function(
+        "even_folds",
+        title="A better dealer",
+        stars=3,
+        name="even_folds",
+        inputs=labels_with_leftovers,
+        reference=lambda y, k, seed: (
+            np.lexsort((np.random.default_rng(seed).random(len(y)), y)).argsort() % k
+        ),
+        probe=deal_several_times,
+        accepts=fault_in_dealing,
+        bans=["sklearn", "fairlib"],
+        hints=[
+            "When a card dealer finishes one pack and opens another, who gets the next card?",
+            "Line up the shuffled rows of the first class, then of the second, and so on. "
+            "Deal that one line without ever restarting.",
+        ],
+        explanation="Any unbroken stretch of a round-robin deal is spread evenly. "
+        "Each class is such a stretch, and so is the whole table.",
+    ),
+]
