@@ -1,0 +1,343 @@
+"""Checks for lesson 02."""
+
+import math
+from functools import partial
+
+import numpy as np
+from scipy.stats import binom
+from sklearn.feature_selection import SelectKBest
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
+from fairlib.folds import stratified_folds
+
+P, Q = [1, 0, 0, 0], [1, 1, 1, 1, 1, 0]
+LEAKY_CODES = [np.mean([*P, 1]), np.mean([*Q, 0]), np.mean([0])]
+ROWS, FOLD = 300, 60
+
+
+def honest_codes(unseen):
+    return [np.mean(P), np.mean(Q), float(unseen)]
+
+
+def with_holes(table, holes, rng):
+    """Erase as many values from every column, so that imputing always matters."""
+    erased = rng.random(table.shape).argsort(axis=0) < holes
+    return np.where(erased, np.nan, table)
+
+
+def tables_with_holes(rng):
+    # Distinct powers of two keep means and medians apart in the case that a learner reads.
+    small = 2.0 ** rng.permutation(8)[:, None]
+    large = rng.lognormal(size=(30, 3)) * [1, 10, 100]
+    return [
+        {"train": with_holes(table[:cut], holes, rng), "test": with_holes(table[cut:], holes, rng)}
+        for table, cut, holes in [(small, 4, 1), (large, 20, 3)]
+    ]
+
+
+def prepare(train, test, rows=lambda train, test: train, fill=np.nanmedian, refill=True, ddof=0):
+    known = rows(train, test)
+    filling = fill(known, axis=0)
+    if refill:
+        known = np.where(np.isnan(known), filling, known)
+    filled = np.where(np.isnan(test), filling, test)
+    return (filled - np.nanmean(known, axis=0)) / np.nanstd(known, axis=0, ddof=ddof)
+
+
+def noise_with_holes(rng):
+    cases = []
+    for rows, columns, k in [(24, 20, 2), (45, 40, 3)]:
+        y = rng.permutation(rows) % 2
+        X = with_holes(rng.normal(size=(rows, columns)), 3, rng)
+        cases.append({"X": X, "y": y, "splits": list(stratified_folds(y, k, repeats=1))})
+    return cases
+
+
+def split_scores(X, y, splits, outside=0, strategy="median", scale=True):
+    """Score the script's steps, with the first `outside` of them fitted on every row."""
+    steps = [
+        SimpleImputer(strategy=strategy),
+        SelectKBest(k=3),
+        StandardScaler() if scale else None,
+    ]
+    for step in steps[:outside]:
+        X = step.fit_transform(X, y)
+    model = make_pipeline(*steps[outside:], LogisticRegression())
+    return cross_val_score(model, X, y, cv=splits, scoring="neg_log_loss")
+
+
+def category_sizes(rng):
+    return [{"m": m} for m in (4, 1, 2 * int(rng.integers(2, 6)) + 1, 2 * int(rng.integers(6, 20)))]
+
+
+def leaky_accuracy(m, tie=0.5):
+    agreeing = np.arange(1, m + 1)
+    return binom.pmf(agreeing - 1, m - 1, 0.5) @ np.heaviside(agreeing - m / 2, tie)
+
+
+EXERCISES = [
+    Values(
+        "shop_codes",
+        title="The same steps",
+        stars=1,
+        answers={
+            "leaky_codes": Number(
+                LEAKY_CODES,
+                [
+                    Mistake(
+                        "honest-not-leaky",
+                        honest_codes(np.mean(P + Q)),
+                        "Those are the honest codes. The leaky ones count the test label too.",
+                    )
+                ],
+            ),
+            "honest_codes": Number(
+                honest_codes(np.mean(P + Q)),
+                [
+                    Mistake(
+                        "fallback-leaks",
+                        honest_codes(np.mean([*P, *Q, 1, 0, 0])),
+                        "R's fallback counts the test labels. Use the training labels only.",
+                    ),
+                    Mistake(
+                        "fallback-zero",
+                        honest_codes(0),
+                        "A zero claims that nobody at R buys. We have no training row from R.",
+                    ),
+                    Mistake(
+                        "fallback-half",
+                        honest_codes(0.5),
+                        "The fallback is the mean training label, which is not a half here.",
+                    ),
+                    Mistake(
+                        "mean-of-codes",
+                        honest_codes((np.mean(P) + np.mean(Q)) / 2),
+                        "For R, average over the training rows, not over the shops.",
+                    ),
+                ],
+                tolerance=0.0005,
+            ),
+        },
+        hints=[
+            "A code is a mean of labels. Which labels may each kind of code see?",
+            "Leaky: the shop's training labels and its test label. Honest: its training labels, "
+            "or all training labels if it has none.",
+        ],
+        explanation="Each leaky code has moved from the honest one towards its own test label.",
+    ),
+    Values(
+        "inside_or_anywhere",
+        title="Inside or anywhere?",
+        stars=1,
+        answers={
+            "must_be_inside": Choice(
+                ["b", "d", "e"],
+                options="abcdef",
+                mistakes=[
+                    Mistake(
+                        "only-labels-leak",
+                        ["e"],
+                        "That is the worst, but a step can learn from rows without their labels.",
+                    ),
+                    Mistake(
+                        "quartile-is-fixed",
+                        ["b", "e"],
+                        "Look at the two caps. Where does each one's limit come from?",
+                    ),
+                    Mistake(
+                        "fixed-rule-leaks",
+                        ["b", "d", "e", "f"],
+                        "A limit that was fixed in advance learns nothing from the rows.",
+                    ),
+                ],
+            ),
+            "beyond_repair": Choice(
+                "e",
+                options="abcdef",
+                mistakes=[
+                    Mistake(
+                        "can-be-applied",
+                        letter,
+                        "Once fitted, that step needs only the new patient's measurements.",
+                    )
+                    for letter in "bd"
+                ],
+            ),
+        },
+        hints=[
+            "Could you carry out the step on one row, with no other row in sight?",
+            "If not, the step learns from the table. Then ask what you know about a new patient "
+            "at the moment of predicting.",
+        ],
+        explanation="Components, quartiles and means are learnt from rows. Filling by diagnosis "
+        "also needs the patient's own label, the very thing to be predicted.",
+    ),
+    Function(
+        "prepare_test",
+        title="Two steps by hand",
+        stars=2,
+        name="prepare_test",
+        inputs=tables_with_holes,
+        reference=prepare,
+        bans=["sklearn"],
+        mistakes=[
+            Mistake(
+                "fitted-on-test",
+                partial(prepare, rows=lambda train, test: test),
+                "You fitted the steps on the test rows. Take every number from `train`.",
+            ),
+            Mistake(
+                "fitted-on-all",
+                partial(prepare, rows=lambda train, test: np.vstack([train, test])),
+                "You pooled both tables, which is the leak. Take every number from `train`.",
+            ),
+            Mistake(
+                "scaled-before-filling",
+                partial(prepare, refill=False),
+                "The second step learns from the first one's output. Fill `train` too, "
+                "then take its mean and standard deviation.",
+            ),
+            Mistake(
+                "mean-not-median",
+                partial(prepare, fill=np.nanmean),
+                "You filled the holes with the mean. The task asks for the median.",
+            ),
+            Mistake(
+                "sample-sd",
+                partial(prepare, ddof=1),
+                "A scaler divides by the number of rows: use `np.std` without `ddof=1`.",
+            ),
+        ],
+        hints=[
+            "Each column needs a median, a mean and a standard deviation. None may use `test`.",
+            "`np.where(np.isnan(table), medians, table)` fills a table. Fill both with the "
+            "training medians, then measure the filled training table with `axis=0`.",
+        ],
+        explanation="Each step learns from the training rows as the step before left them. "
+        "The test rows only pass through.",
+    ),
+    Function(
+        "repair_the_script",
+        title="Repair the script",
+        stars=2,
+        name="split_scores",
+        inputs=noise_with_holes,
+        reference=split_scores,
+        tolerance=1e-6,
+        mistakes=[
+            Mistake(
+                "selection-outside",
+                partial(split_scores, outside=2),
+                "The columns are still chosen on every row, with the test labels in view.",
+            ),
+            Mistake(
+                "imputer-outside",
+                partial(split_scores, outside=1),
+                "The large leak is gone. The medians still come from every row.",
+            ),
+            Mistake(
+                "mean-not-median",
+                partial(split_scores, strategy="mean"),
+                "No leak now, but the script filled with the median: see the imputer's `strategy`.",
+            ),
+            Mistake(
+                "scaler-dropped",
+                partial(split_scores, scale=False),
+                "No leak now, but the scaler has gone missing. Keep the same steps.",
+            ),
+        ],
+        hints=[
+            "Two lines learn from the whole table before it is split. Which?",
+            "`SimpleImputer` and `SelectKBest` do the work of those lines. Put them in the "
+            "pipeline in the script's order, and pass the raw `X`.",
+        ],
+        explanation="A pipeline protects only the steps inside it. "
+        "The table handed to cross-validation should be the raw one.",
+    ),
+    Values(
+        "copied_frauds",
+        title="Find the fault",
+        stars=2,
+        answers={
+            "caught_for_free": Number(
+                1 - math.comb(FOLD - 1, 2) / math.comb(ROWS - 1, 2),
+                [
+                    Mistake(
+                        "one-copy",
+                        1 - FOLD / ROWS,
+                        "That is the chance for one copy. There are two, and either will do.",
+                    ),
+                    Mistake(
+                        "both-copies",
+                        (1 - FOLD / ROWS) ** 2,
+                        "That is the chance that both copies are in training. One is enough.",
+                    ),
+                    Mistake(
+                        "three-copies",
+                        1 - (FOLD / ROWS) ** 3,
+                        "One of the three rows is the test row itself. Two others remain.",
+                    ),
+                ],
+                tolerance=0.005,
+            ),
+            "remedy": Choice(
+                "b",
+                options="abcd",
+                mistakes=[
+                    Mistake("more-folds", "a", "More folds put even more copies in training."),
+                    Mistake("stratify", "c", "That evens the class mix; copies still part ways."),
+                    Mistake("other-model", "d", "The copies would still be among the neighbours."),
+                ],
+            ),
+        },
+        hints=[
+            "The test row has two copies. Where must both be for it to have none in training?",
+            "Find the chance that both land in its own fold, and take that from one.",
+        ],
+        explanation="1-NN finds the copy at distance zero, so it would catch these frauds even "
+        "in pure noise. Resampling belongs after the split, on the training rows.",
+    ),
+    Function(
+        "leaky_accuracy",
+        title="The size of a leak, exactly",
+        stars=3,
+        name="leaky_accuracy",
+        inputs=category_sizes,
+        reference=leaky_accuracy,
+        mistakes=[
+            Mistake(
+                "no-leak",
+                lambda m: 0.5,
+                "That is the honest accuracy. Here the row's own label has a vote.",
+            ),
+            Mistake(
+                "mean-code",
+                lambda m: 0.5 + 1 / (2 * m),
+                "That is the average code of a row labelled 1. "
+                "You need the chance that its code is above one half.",
+            ),
+            Mistake(
+                "ties-right",
+                partial(leaky_accuracy, tie=1),
+                "You count a code of exactly one half as right. The coin is right half the time.",
+            ),
+            Mistake(
+                "ties-wrong",
+                partial(leaky_accuracy, tie=0),
+                "You count a code of exactly one half as wrong. The coin is right half the time.",
+            ),
+        ],
+        hints=[
+            "By symmetry, suppose that the row's label is 1. When is its code above one half?",
+            "Exactly j of the other rows are 1 with probability `comb(m - 1, j) / 2**(m - 1)`. "
+            "The code is then `(j + 1) / m`. Add up the wins, and half of the ties.",
+        ],
+        explanation="The row's own vote tips every close election in its category. "
+        "The advantage fades slowly, like one over the square root of m.",
+    ),
+]
