@@ -5,6 +5,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from fairlib.grading.commands import add_commands
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="fairlib", description="A Fair Comparison, the course.")
@@ -21,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     lab.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
     lab.set_defaults(run=_lab)
+    add_commands(commands)
 
     arguments = parser.parse_args(argv)
     try:

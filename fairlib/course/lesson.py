@@ -30,7 +30,7 @@ class Lesson:
     def check(self, exercise_id: str) -> None:
         """Say whether the answer is not tried, wrong or right, and why."""
         exercise = self._exercise(exercise_id)
-        verdict = exercise.check(_notebook_names())
+        verdict = exercise.check(notebook_names())
         hints = list(exercise.hints)
         if self.solutions:
             hints[-1] += (
@@ -66,7 +66,7 @@ class Lesson:
     def require(self, exercise_id: str) -> None:
         """Raise unless the answer is right on fresh inputs: the masters' hidden test."""
         seed = secrets.randbits(32)
-        verdict = self._exercise(exercise_id).check(_notebook_names(), seed)
+        verdict = self._exercise(exercise_id).check(notebook_names(), seed)
         if verdict.state != "right":
             raise AssertionError(f"{exercise_id}, seed {seed}: {verdict.state}. {verdict.message}")
 
@@ -95,7 +95,7 @@ def open_lesson(name: str, *, course: Path | str | None = None, solutions: bool 
     return Lesson(name, Course.private(course) if course else Course.shipped(), solutions)
 
 
-def _notebook_names() -> dict[str, Any]:
+def notebook_names() -> dict[str, Any]:
     shell = get_ipython()
     if shell is None:
         raise RuntimeError("A check reads its answer from a notebook: run it in Jupyter.")

@@ -10,6 +10,7 @@ import copy
 import inspect
 import pkgutil
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -144,12 +145,14 @@ def _compile_probe(source: str) -> Callable[..., Any]:
 
 @contextmanager
 def _profiling(watch: Callable[[FrameType, str, Any], None]) -> Iterator[None]:
-    previous = sys.getprofile()
+    previous, in_threads = sys.getprofile(), threading.getprofile()
+    threading.setprofile(watch)
     sys.setprofile(watch)
     try:
         yield
     finally:
         sys.setprofile(previous)
+        threading.setprofile(in_threads)
 
 
 def _watcher(bans: tuple[str, ...], found: list[str]) -> Callable[[FrameType, str, Any], None]:

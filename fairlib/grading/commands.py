@@ -1,0 +1,173 @@
+"""The instructor's subcommands. Each imports what it needs, so that `--help` stays quick."""
+
+import argparse
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fairlib.grading.results import Result
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--lessons": {"nargs": "+", "metavar": "LESSON", "help": "names or numbers (default: all)"},
+    "--solutions": {"type": Path, "metavar": "DIR", "help": "a private course folder"},
+}
+
+
+def add_commands(subparsers: Any) -> None:
+    def command(name: str, run: Callable[..., int], summary: str, *options: str) -> Any:
+        parser = subparsers.add_parser(name, help=summary, description=summary)
+        parser.set_defaults(run=run)
+        for option in options:
+            parser.add_argument(option, **_OPTIONS[option])
+        return parser.add_argument
+
+    add = command("release", _release, "write handouts for a class", "--lessons", "--solutions")
+    add("out", type=Path, metavar="OUT", help="the folder for the handouts")
+
+    add = command("grade", _grade, "grade a class's notebooks", "--solutions")
+    add("submissions", type=Path, metavar="SUBMISSIONS", help="a Canvas or Moodle zip, or a folder")
+    add("--out", type=Path, required=True, metavar="DIR", help="for marks and feedback")
+    add("--timeout", type=_positive, metavar="SECONDS", help="for each cell (default: 30)")
+    add("--jobs", type=_count, metavar="N", help="notebooks at a time (default: one a core)")
+    add("--no-sandbox", action="store_true", help="run students' code with all your rights")
+
+    add = command("mark", _mark, "mark written answers in nbgrader's formgrader")
+    add("directory", type=Path, metavar="DIR", help="the --out of `fairlib grade`")
+    add("--no-browser", action="store_true", help="only print the address")
+
+    add = command("export", _export, "fill marks into a Canvas or Moodle CSV", "--lessons")
+    add("directory", type=Path, metavar="DIR", help="the --out of `fairlib grade`")
+    add("gradebook", type=Path, metavar="GRADEBOOK", help="the CSV that the platform exported")
+    add("--column", required=True, help="the column to fill")
+    add("--points", type=_positive, help="what the column is out of (default: as the file says)")
+    add("--out", type=Path, metavar="FILE", help="(default: GRADEBOOK-filled.csv)")
+
+    add = command("private-course", _private, "copy lessons to change for credit", "--lessons")
+    add("directory", type=Path, metavar="DIR", help="the private course folder")
+
+    add = command("made-up-class", _made_up, "make submissions to try grading on", "--solutions")
+    add("directory", type=Path, metavar="DIR", help="the folder for them")
+    add("--lesson", default="03", help="its name or number (default: %(default)s)")
+    add("--students", type=_count, default=8, metavar="N", help="(default: %(default)s)")
+
+
+def _positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError("must be above 0")
+    return float(text)
+
+
+def _count(text: str) -> int:
+    return math.ceil(_positive(text))
+
+
+def _release(arguments: argparse.Namespace) -> int:
+    from fairlib.grading.release import release
+    from fairlib.grading.sheet import chosen_lessons, open_course
+
+    course = open_course(arguments.solutions)
+    for path in release(course, chosen_lessons(course.lessons(), arguments.lessons), arguments.out):
+        print(f"Wrote {path}")
+    if not arguments.solutions:
+        print(
+            "The solutions of these lessons are public, so use them for practice. "
+            "For credit, see `fairlib private-course`."
+        )
+    return 0
+
+
+def _grade(arguments: argparse.Namespace) -> int:
+    from fairlib.grading import batch
+
+    summary = batch.grade(
+        arguments.submissions,
+        arguments.out,
+        arguments.solutions,
+        arguments.timeout or batch.DEFAULT_TIMEOUT,
+        sandbox=not arguments.no_sandbox,
+        jobs=arguments.jobs,
+    )
+    print(f"Ran {summary.graded_now} new or changed notebooks.")
+    if summary.from_earlier:
+        print(f"Kept {summary.from_earlier} earlier submissions that this download does not have.")
+    _print_results(summary.results, arguments.out)
+    return 0
+
+
+def _mark(arguments: argparse.Namespace) -> int:
+    from fairlib.grading import formgrader, records, reports
+
+    folder = records.GradingFolder.existing(arguments.directory)
+    formgrader.serve(folder, browser=not arguments.no_browser)
+    print("Putting your marks into the feedback pages.", flush=True)
+    _print_results(reports.write_reports(folder), arguments.directory)
+    return 0
+
+
+def _export(arguments: argparse.Namespace) -> int:
+    from fairlib.grading import export, platform_sheet, records, reports
+    from fairlib.grading.sheet import chosen_lessons
+
+    source = arguments.gradebook
+    out = arguments.out or source.with_name(f"{source.stem}-filled.csv")
+    if out.exists() and out.samefile(source):
+        raise ValueError("--out must not be the platform's own file, which is kept as it is")
+    sheet = platform_sheet.PlatformSheet(source, arguments.column)
+    results = reports.write_reports(records.GradingFolder.existing(arguments.directory))
+    known = sorted({result.record.lesson for result in results} - {records.UNKNOWN_LESSON})
+    if len(known) != 1 and not arguments.lessons:
+        raise ValueError(f"Say with --lessons which count for this column: {', '.join(known)}")
+    lessons = chosen_lessons(known, arguments.lessons)
+    filled = export.fill_marks(sheet, results, lessons, arguments.points)
+    out.write_bytes(sheet.to_bytes())
+    print(f"Filled {len(filled.marked)} of {len(sheet.students)} marks into {out}")
+    _print_list("Unfinished", filled.unfinished)
+    _print_list("Did not submit", filled.absent)
+    _print_list("Unmatched: submitted, but not found once in the file", filled.unmatched)
+    return 0
+
+
+def _private(arguments: argparse.Namespace) -> int:
+    from fairlib.grading.release import start_private_course
+    from fairlib.grading.sheet import chosen_lessons, open_course
+
+    lessons = chosen_lessons(open_course(None).lessons(), arguments.lessons)
+    start_private_course(arguments.directory, lessons)
+    print(f"Copied {', '.join(lessons)} to {arguments.directory}.")
+    print("Their answers are public until you change or replace the exercises.")
+    return 0
+
+
+def _made_up(arguments: argparse.Namespace) -> int:
+    from fairlib.grading import made_up
+    from fairlib.grading.sheet import chosen_lessons, load_sheet, open_course
+
+    course = open_course(arguments.solutions)
+    (lesson,) = chosen_lessons(course.lessons(), [arguments.lesson])
+    sheet = load_sheet(course, lesson)
+    download, gradebook = made_up.write_class(sheet, arguments.directory, arguments.students)
+    print(f"Wrote {download} and {gradebook}, whose column is {made_up.COLUMN}.")
+    return 0
+
+
+def _print_results(results: Sequence["Result"], directory: Path) -> None:
+    counts = Counter(result.status for result in results)
+    print(
+        f"{counts['graded']} graded, {counts['awaiting_marks']} awaiting marks, "
+        f"{counts['needs_review']} to review."
+    )
+    review = [f"{r.record.name}: {r.note}" for r in results if r.status == "needs_review"]
+    _print_list("To review", review)
+    print(f"See grades.csv, class.html and feedback/ in {directory}")
+    if counts["awaiting_marks"]:
+        print(f"Mark the written answers with: fairlib mark {directory}")
+
+
+def _print_list(heading: str, lines: Sequence[str]) -> None:
+    from fairlib.grading.safe_text import one_line
+
+    if lines:
+        print(f"{heading}:", *(f"  {one_line(line)}" for line in lines), sep="\n")

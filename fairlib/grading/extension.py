@@ -1,0 +1,106 @@
+"""What plugs into nbgrader, so that its own commands grade this course rightly too."""
+
+import atexit
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from nbformat import NotebookNode
+from nbgrader import preprocessors
+from nbgrader.plugins import ExportPlugin
+from traitlets import Bool, Float, List, Unicode
+from traitlets.config import Config
+
+from fairlib.grading.examine import Examiner
+from fairlib.grading.gradebook import open_gradebook, save_marks
+from fairlib.grading.learner_copy import learner_copy_config
+from fairlib.grading.marked_notebook import marked_notebook
+from fairlib.grading.reading import bare_notebook
+from fairlib.grading.rebuild import rebuild
+from fairlib.grading.records import GradingFolder, digest
+from fairlib.grading.results import grades_csv, results
+from fairlib.grading.safe_text import one_line
+from fairlib.grading.sandbox.session import ForkServer
+from fairlib.grading.sheet import load_sheet, open_course
+
+DEFAULT_TIMEOUT = 30.0
+
+
+def configure(config: Config, **settings: Any) -> Config:
+    """Set nbgrader up for this course. `settings` are the options of `Examine`.
+
+    Examples
+    --------
+    >>> configure(Config(), timeout=60).Examine.timeout
+    60
+    """
+    config.merge(learner_copy_config(database=True))
+    config.Examine.update(settings)
+    # All is done in the first of the two passes, so no student's markup is ever written out.
+    config.Autograde.sanitize_preprocessors = [Examine]
+    config.Autograde.autograde_preprocessors = [preprocessors.AssignLatePenalties]
+    config.Autograde.force = config.GenerateFeedback.force = True  # or a resubmission is skipped
+    config.ExportApp.plugin_class = ExportResults
+    return config
+
+
+class Examine(preprocessors.NbGraderPreprocessor):
+    """Rebuild a submission, run it in the sandbox, judge it outside, and save the marks."""
+
+    solutions = Unicode("", help="A private course folder; else the shipped one.").tag(config=True)
+    timeout = Float(DEFAULT_TIMEOUT, help="Seconds that one cell may take.").tag(config=True)
+    sandbox = Bool(True, help="Whether students' code runs in bubblewrap.").tag(config=True)
+    hide: List[str] = List(Unicode(), help="More paths to hide from students.").tag(config=True)
+
+    def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+        about = resources["nbgrader"]
+        folder = GradingFolder(Path.cwd())  # nbgrader works from the course's root
+        record = folder.record(about["student"], about["assignment"])
+        record.graded = record.problem = ""
+        folder.save(record)
+
+        course = open_course(self.solutions)
+        sheet = load_sheet(course, record.lesson)
+        work = rebuild(bare_notebook(nb), sheet)
+        submitted = folder.submitted_files(record)
+        modules = {name: content for name, content in submitted.items() if name.endswith(".py")}
+        secrets = (course.masters, folder.root, *map(Path, self.hide))
+        server = _fork_server(secrets, self.sandbox, os.getpid())
+        found = Examiner(
+            work, modules | sheet.files, server, self.timeout, folder.secret()
+        ).examine()
+
+        record.notes = [*work.repairs, *found.notes]
+        if inside := [test.id for test in found.marks if test.kernel_test]:
+            record.notes.append(f"judged inside the kernel: {', '.join(inside)}")
+        with open_gradebook(about["db_url"]) as book:
+            save_marks(book, record, work, found.marks)
+        record.notes = [one_line(note) for note in dict.fromkeys(record.notes)]
+        record.verdicts = {
+            test.id: [mark.verdict.state, mark.verdict.misconception or ""]
+            for test, mark in found.marks.items()
+        }
+        record.graded, record.feedback = digest(submitted), ""
+        folder.save(record)
+        return marked_notebook(work, found, record.remarks + record.notes), resources
+
+
+class ExportResults(ExportPlugin):
+    """`nbgrader export` with a status for each mark, and no 0 for work that was not graded."""
+
+    def export(self, gradebook: Any) -> None:
+        rows = [
+            result
+            for result in results(GradingFolder(Path(self.parent.coursedir.root)), gradebook)
+            if result.record.student in (self.student or [result.record.student])
+            and result.record.lesson in (self.assignment or [result.record.lesson])
+        ]
+        Path(self.to or "grades.csv").write_bytes(grades_csv(rows))
+
+
+@cache
+def _fork_server(secrets: tuple[Path, ...], sandbox: bool, process: int) -> ForkServer:
+    server = ForkServer(secrets, sandbox=sandbox)
+    atexit.register(server.close)
+    return server

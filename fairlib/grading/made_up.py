@@ -1,0 +1,92 @@
+"""A small made-up class, to try the whole flow on and to measure it with."""
+
+import copy
+import csv
+import io
+import random
+import zipfile
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+
+from fairlib.course.exercises import Exercise, Values
+from fairlib.course.probing import plain
+from fairlib.grading.labels import SOLUTION_REGION
+from fairlib.grading.learner_copy import WRITTEN_STUB
+from fairlib.grading.sheet import Sheet
+
+COLUMN = "Homework"
+
+
+def handout(sheet: Sheet) -> NotebookNode:
+    """The lesson as a student gets it, less its outputs."""
+    cells = copy.deepcopy([slot.cell for slot in sheet.slots])
+    for cell in cells:
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = [], None
+    return nbformat.v4.new_notebook(cells=cells, metadata=copy.deepcopy(sheet.master.metadata))
+
+
+def solved(sheet: Sheet) -> NotebookNode:
+    """The handout with the master's answers, written ones included."""
+    notebook = handout(sheet)
+    for slot, cell, full in zip(sheet.slots, notebook.cells, sheet.master.cells, strict=True):
+        if slot.role in ("answer", "written"):
+            cell.source = SOLUTION_REGION.sub(lambda region: region["body"].rstrip(), full.source)
+    return notebook
+
+
+def attempt(sheet: Sheet, rng: random.Random) -> NotebookNode:
+    """One student's notebook: most answers right, some wrong, a few left blank."""
+    notebook, skill = solved(sheet), rng.uniform(0.5, 1)
+    cells = {cell.id: cell for cell in notebook.cells}
+    for test in sheet.with_role("test"):
+        if test.answer and test.exercise and rng.random() > skill:
+            cell = cells[test.answer.id]
+            wrong = _wrong_answer(test.exercise, cell.source, test.answer.cell.source, rng)
+            cell.source = wrong if rng.random() < 0.8 else test.answer.cell.source
+    for slot in sheet.with_role("written"):
+        if rng.random() < 0.7:
+            text = "A made-up answer, here to be marked."
+            cells[slot.id].source = slot.cell.source.replace(WRITTEN_STUB, text)
+        else:
+            cells[slot.id].source = slot.cell.source
+    return notebook
+
+
+def write_class(sheet: Sheet, directory: Path, students: int) -> tuple[Path, Path]:
+    """Write a Canvas download, with a few mishaps in it, and the gradebook that goes with it."""
+    download, gradebook = directory / "submissions.zip", directory / "canvas.csv"
+    for path in (download, gradebook):
+        if path.exists():
+            raise ValueError(f"{path} already exists: name another folder")
+    directory.mkdir(parents=True, exist_ok=True)
+    rng = random.Random(0)
+    rows = [["Student", "ID", "Section", f"{COLUMN} (1)"], ["    Points Possible", "", "", "10.00"]]
+    with zipfile.ZipFile(download, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number in range(1, students + 1):
+            rows.append([f"Student {number:02}", str(1000 + number), "Made up", ""])
+            notebook, name = attempt(sheet, rng), f"{sheet.name}.ipynb"
+            if number == 2:  # saved by an editor that drops the cells' labels
+                for index, cell in enumerate(notebook.cells):
+                    cell.id, cell.metadata = f"other-{index}", {}
+                name = f"{sheet.name} (1).ipynb"
+            text = nbformat.writes(notebook)
+            if number == 3:  # an upload that broke off
+                text = text[: len(text) // 2]
+            if number != 4:  # nothing handed in
+                archive.writestr(f"student{number:02}_{1000 + number}_{5000 + number}_{name}", text)
+    table = io.StringIO()
+    csv.writer(table).writerows(rows)
+    gradebook.write_bytes(table.getvalue().encode())
+    return download, gradebook
+
+
+def _wrong_answer(exercise: Exercise, right: str, blank: str, rng: random.Random) -> str:
+    if isinstance(exercise, Values):
+        known = [(name, m) for name, answer in exercise.answers.items() for m in answer.mistakes]
+        if known:
+            name, mistake = rng.choice(known)
+            return f"{right}\n{name} = {plain(mistake.answer)!r}"
+    return blank.replace("return ...  # your code here", "return 0.5")

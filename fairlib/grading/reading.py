@@ -1,0 +1,110 @@
+"""Read what a student handed in, and tell from its content which lesson it is."""
+
+import json
+import re
+from typing import Any
+
+from nbformat import NotebookNode, from_dict
+
+from fairlib.course.folder import Course
+from fairlib.grading.labels import checked_exercise
+from fairlib.grading.names import names_in
+from fairlib.grading.sheet import HANDOUT_IMPORT, OPEN_LESSON, Sheet, load_sheet
+
+MAX_CELLS = 2_000
+MAX_CODE_CHARACTERS = 1_000_000
+_OTHER_FORMATS = {b"%PDF": "a PDF", b"PK\x03\x04": "a zip archive or an office document"}
+_PICTURES = ("image/png", "image/jpeg")
+
+
+class Unreadable(ValueError):
+    """A file cannot be graded. The message completes "<file name> ..."."""
+
+
+def read_notebook(content: bytes) -> NotebookNode:
+    """Return a valid notebook with only the cells' types, text and ids; outputs prove nothing."""
+    if not content.strip():
+        raise Unreadable("is empty")
+    for signature, kind in _OTHER_FORMATS.items():
+        if content.startswith(signature):
+            raise Unreadable(f"is {kind}, not a notebook")
+    try:
+        return bare_notebook(json.loads(content))
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        if b'"cell_type"' in content:
+            raise Unreadable(f"is cut short or damaged ({error})") from None
+        raise Unreadable("is not a notebook") from None
+
+
+def bare_notebook(notebook: Any) -> NotebookNode:
+    try:
+        if len(notebook["cells"]) > MAX_CELLS:
+            raise Unreadable(f"has more than {MAX_CELLS:,} cells")
+        cells = [_bare_cell(cell, index) for index, cell in enumerate(notebook["cells"])]
+    except (TypeError, LookupError, AttributeError):
+        raise Unreadable("is not a notebook in Jupyter's format 4") from None
+    if sum(len(cell["source"]) for cell in cells if "outputs" in cell) > MAX_CODE_CHARACTERS:
+        raise Unreadable(f"has more than {MAX_CODE_CHARACTERS:,} characters of code")
+    return from_dict({"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": cells})
+
+
+def recognise(notebook: NotebookNode, course: Course) -> str:
+    """Return the lesson that `notebook` is a copy of, whatever the file was called."""
+    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+    if HANDOUT_IMPORT in code and course == Course.shipped():
+        raise Unreadable("is a private handout: grade it with --solutions")
+    opened = {call["lesson"] for call in OPEN_LESSON.finditer(code)}
+    named = opened & set(course.lessons())
+    if opened and not named:
+        raise Unreadable(f"is lesson {min(opened)[:60]}, which this course does not have")
+    shares = {
+        lesson: _share_found(notebook, load_sheet(course, lesson))
+        for lesson in named or course.lessons()
+    }
+    best = max(shares.values())
+    likeliest = [lesson for lesson, share in shares.items() if share == best]
+    if best < (0 if named else 0.5):
+        raise Unreadable("is a notebook, but not one of this course's lessons")
+    if len(likeliest) > 1:
+        raise Unreadable(f"could be any of {', '.join(sorted(likeliest))}")
+    return likeliest[0]
+
+
+def same_text(source: str) -> str:
+    """A cell's text without the white space that editors add or trim."""
+    return "\n".join(line.rstrip() for line in source.strip().splitlines() if line.strip())
+
+
+def _bare_cell(cell: Any, index: int) -> dict[str, Any]:
+    source = "".join(cell.get("source") or "").replace("\r\n", "\n")
+    for name, picture in (cell.get("attachments") or {}).items():
+        for kind in picture.keys() & _PICTURES:
+            address = f"data:{kind};base64,{''.join(''.join(picture[kind]).split())}"
+            source = source.replace(f"(attachment:{name})", f"({address})", 1)
+    metadata = cell.get("metadata") or {}
+    ids = [(metadata.get("nbgrader") or {}).get("grade_id"), *metadata.get("was", [cell.get("id")])]
+    kind = cell["cell_type"] if cell["cell_type"] in ("code", "markdown") else "raw"
+    return {
+        "id": f"submitted-{index}",
+        "cell_type": kind,
+        "metadata": {"was": [i for i in ids if isinstance(i, str) and re.fullmatch(r"[\w-]+", i)]},
+        "source": source.encode(errors="replace").decode(),
+        **({"outputs": [], "execution_count": None} if kind == "code" else {}),
+    }
+
+
+def _share_found(notebook: NotebookNode, sheet: Sheet) -> float:
+    """The share of the lesson's answers of which the notebook shows a trace."""
+    traces, defined = set[str | None](), set[str]()
+    for cell in notebook.cells:
+        traces |= {*cell.metadata.was, checked_exercise(cell), same_text(cell.source)}
+        if cell.cell_type == "code":
+            defined |= names_in(cell.source).binds
+    tests = [t for t in sheet.with_role("test") if traces & {t.id, same_text(t.cell.source)}]
+    found = [
+        slot.id in traces
+        or any(test.answer is slot for test in tests)
+        or (bool(slot.needs) and slot.needs <= defined)
+        for slot in sheet.with_role("answer", "written")
+    ]
+    return sum(found) / max(len(found), 1)

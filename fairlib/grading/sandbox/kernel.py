@@ -1,0 +1,119 @@
+"""A student's kernel: an IPython shell that runs cells and reports plain values.
+
+Students' code can change anything in here, so the grader believes no reply more than it would
+believe the student. Requests arrive as pickles; replies leave as lines of JSON.
+"""
+
+import base64
+import contextlib
+import io
+import json
+import os
+import pickle
+import random
+import socket
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import CapturingDisplayPublisher
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+import fairlib.course.lesson
+from fairlib.course.handout import Handout
+from fairlib.course.probing import Request, observe
+from fairlib.grading.sandbox import limits
+
+
+class _Unmarked:
+    """Stands in for `lesson`: here there are no checks, hints or solutions to show."""
+
+    def __init__(self, *_: Any, **__: Any) -> None:
+        pass
+
+    check = hint = solution = require = __init__
+
+
+class _Printed(io.StringIO):
+    """Keeps just enough of a cell's output for the grader to see that there was too much."""
+
+    def write(self, text: str) -> int:
+        super().write(text[: limits.OUTPUT_CHARACTERS + 1 - self.tell()])
+        return len(text)
+
+
+class _PrintResult(DisplayHook):
+    def write_output_prompt(self) -> None:
+        pass
+
+
+class Shell(InteractiveShell):
+    def enable_gui(self, gui: str | None = None) -> None:
+        """Let `%matplotlib inline` pass."""
+
+    def ask_exit(self) -> None:
+        raise SystemExit
+
+    def showtraceback(self, *_: Any, **__: Any) -> None:
+        """Print none: it could quote a hidden test."""
+
+    showsyntaxerror = showindentationerror = showtraceback
+
+
+def make_shell() -> Shell:
+    config = Config({"HistoryManager": {"enabled": False}})
+    shell = Shell.instance(config=config, displayhook_class=_PrintResult)
+    shell.display_formatter.active_types = ["text/plain", "image/png"]
+    shell.enable_matplotlib("inline")
+    for module in (fairlib.course, fairlib.course.lesson):
+        module.open_lesson = _Unmarked  # type: ignore[attr-defined]
+    Handout.check = Handout.hint = Handout.solution = _Unmarked.check  # type: ignore[method-assign]
+    return shell
+
+
+def serve(shell: Shell, channel: socket.socket) -> None:
+    """Answer requests until the grader hangs up."""
+    actions = {"start": _start, "run": _run, "observe": _observe}
+    requests, kernel_id = channel.makefile("rb"), os.getpid()
+    while requests.peek(1):
+        action, argument = pickle.load(requests)
+        reply = actions[action](shell, argument)
+        if os.getpid() != kernel_id:  # a copy that the student's code forked
+            return
+        channel.sendall(json.dumps(reply).encode() + b"\n")
+
+
+def _start(shell: Shell, files: dict[str, bytes]) -> None:
+    for name, content in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content)
+    sys.path.append(str(Path.cwd()))
+    # An answer that forgot its seed gets the same mark on a regrade.
+    random.seed(0)
+    np.random.seed(0)
+
+
+def _run(shell: Shell, source: str) -> dict[str, Any]:
+    printed, shell.display_pub = _Printed(), CapturingDisplayPublisher()
+    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+        result = shell.run_cell(source)
+        shown = [output["data"] for output in shell.display_pub.outputs]
+        for data in shown:
+            if "image/png" not in data:
+                printed.write(f"{data.get('text/plain', '')}\n")
+    pictures = [data["image/png"] for data in shown if "image/png" in data][:5]
+    error = result.error_before_exec or result.error_in_exec
+    return {
+        "text": printed.getvalue(),
+        "pictures": [p if isinstance(p, str) else base64.b64encode(p).decode() for p in pictures],
+        "error": "" if error is None else f"{type(error).__name__}: {error}"[:500],
+        "result": str(result.result) if isinstance(result.result, int | float) else "",
+    }
+
+
+def _observe(shell: Shell, request: Request) -> Any:
+    with contextlib.redirect_stdout(_Printed()), contextlib.redirect_stderr(_Printed()):
+        return observe(request, shell.user_ns)

@@ -1,0 +1,10 @@
+"""What one submission may use. The instructor's guide lists the same figures."""
+
+MEMORY = 2 * 2**30
+DISK = 100 * 2**20  # in each of the three writable folders
+PROCESSES = 64
+OPEN_FILES = 256
+OUTPUT_CHARACTERS = 10_000  # for each cell
+PICTURE_CHARACTERS = 1_000_000  # for each cell, in base64
+REPLY_BYTES = 32 * 2**20
+TIMEOUTS_PER_NOTEBOOK = 20  # a whole notebook may take this many times the limit of one cell

@@ -1,0 +1,183 @@
+"""A lesson as the grader knows it: the cells that were handed out, and the role of each."""
+
+import copy
+import hashlib
+import pprint
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader import utils
+from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
+
+from fairlib.course.exercises import Exercise
+from fairlib.course.folder import Course
+from fairlib.grading.labels import ANSWER_SUFFIX, checked_exercise, label
+from fairlib.grading.learner_copy import BlankAnswers, learner_copy_config
+from fairlib.grading.names import names_in
+
+Role = Literal["text", "setup", "demonstration", "answer", "written", "test", "task"]
+
+OPEN_LESSON = re.compile(r"""\bopen_lesson\(\s*(["'])(?P<lesson>[^"']+)\1(?:[^()]|\([^()]*\))*\)""")
+HANDOUT_IMPORT = "from fairlib.course.handout import Handout"
+# A cell that sets a library's state leaves no name behind to show that an answer needs it.
+_SETS_STATE = re.compile(r"\b(seed|set_config|set_option|seterr|chdir)\(|\bsys\.path\b|import \*")
+_LESSON_CALL = re.compile(r"(?m)^lesson\.(check|require)\(.*\)[ \t]*$|^[ \t]*#.*$")
+
+
+@dataclass(eq=False)
+class Slot:
+    """One cell of the handout."""
+
+    cell: NotebookNode
+    role: Role
+    needs: set[str] = field(default_factory=set)  # the names that an answer must define
+    answer: "Slot | None" = None  # the answer that a test is about
+    exercise: Exercise | None = None  # a test's exercise, which is judged outside the kernel
+    kernel_test: str = ""  # a test's ordinary nbgrader code, hidden part included
+
+    @property
+    def id(self) -> str:
+        return self.cell.id
+
+    @property
+    def points(self) -> float:
+        return float(self.cell.metadata.get("nbgrader", {}).get("points", 0))
+
+    @property
+    def title(self) -> str:
+        return self.exercise.title if self.exercise else self.id
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`files` are those that lie beside the master; `digest` changes when a mark could."""
+
+    name: str
+    private: bool
+    master: NotebookNode
+    slots: list[Slot]
+    files: dict[str, bytes]
+    digest: str
+
+    def with_role(self, *roles: Role) -> list[Slot]:
+        return [slot for slot in self.slots if slot.role in roles]
+
+
+def open_course(solutions: Path | str | None) -> Course:
+    return Course.private(solutions) if solutions else Course.shipped()
+
+
+def chosen_lessons(known: list[str], wanted: list[str] | None) -> list[str]:
+    """Return the lessons that the user named, in full or by number; all if none were named.
+
+    Examples
+    --------
+    >>> chosen_lessons(["01_same_folds", "03_corrected_error"], ["3"])
+    ['03_corrected_error']
+    """
+    chosen = []
+    for word in wanted or known:
+        found = [name for name in known if word == name]
+        found = found or [name for name in known if word.zfill(2) == name.partition("_")[0]]
+        if len(found) != 1:
+            raise ValueError(f"{word!r} does not name one lesson among: {', '.join(known)}")
+        chosen += found
+    return list(dict.fromkeys(chosen))
+
+
+def load_sheet(course: Course, lesson: str) -> Sheet:
+    """Read a master and its checks. The result is shared: do not change it."""
+    folder = course.master(lesson).parent
+    paths = [path for path in sorted(folder.rglob("*")) if _is_handed_out(path, folder)]
+    paths += [course.master(lesson), *course.checks.glob(f"{lesson}.py")]
+    return _load(course, lesson, tuple((path, path.stat().st_mtime_ns) for path in paths))
+
+
+def without_lesson_calls(source: str) -> str:
+    """What is left of a check cell besides comments and the calls to `lesson`."""
+    return _LESSON_CALL.sub("", source).strip()
+
+
+def _is_handed_out(path: Path, folder: Path) -> bool:
+    hidden = any(part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts)
+    return path.is_file() and path.suffix != ".ipynb" and not hidden
+
+
+@cache
+def _load(course: Course, lesson: str, stamps: tuple[tuple[Path, int], ...]) -> Sheet:
+    path, private = course.master(lesson), course != Course.shipped()
+    try:
+        exercises = course.exercises(lesson)
+        master = nbformat.read(path, as_version=4)
+        label(master, {name: exercise.points for name, exercise in exercises.items()})
+        _turn_solutions_off(master, lesson, exercises if private else {})
+        handout = copy.deepcopy(master)
+        for step in (BlankAnswers, ClearHiddenTests, ClearMarkScheme):
+            step(config=learner_copy_config()).preprocess(handout, {})
+    except Exception as error:  # an instructor's checks file can raise anything
+        raise ValueError(f"{path} or its checks cannot be used: {error}") from error
+    contents = {file: file.read_bytes() for file, _ in stamps}
+    files = {
+        file.relative_to(path.parent).as_posix(): content
+        for file, content in contents.items()
+        if file != path and file.is_relative_to(path.parent)
+    }
+    digest = hashlib.sha256(b"\0".join(contents.values())).hexdigest()
+    return Sheet(lesson, private, master, _slots(master, handout, exercises), files, digest)
+
+
+def _turn_solutions_off(master: NotebookNode, lesson: str, private: dict[str, Exercise]) -> None:
+    for index, cell in enumerate(master.cells):
+        if cell.cell_type == "code" and OPEN_LESSON.search(cell.source):
+            cell.source = OPEN_LESSON.sub(f'open_lesson("{lesson}", solutions=False)', cell.source)
+            if private:
+                master.cells.insert(index + 1, _hints_cell(private))
+            return
+
+
+def _hints_cell(exercises: dict[str, Exercise]) -> NotebookNode:
+    told = {name: {"needs": list(e.needs), "hints": list(e.hints)} for name, e in exercises.items()}
+    source = (
+        f"# Run this cell too: it holds the hints.\n{HANDOUT_IMPORT}\n\n"
+        f"lesson = Handout(\n{pprint.pformat(told, width=88, sort_dicts=False)}\n)"
+    )
+    folded = {"jupyter": {"source_hidden": True}}
+    return nbformat.v4.new_code_cell(source, id="handout-hints", metadata=folded)
+
+
+def _slots(
+    master: NotebookNode, handout: NotebookNode, exercises: dict[str, Exercise]
+) -> list[Slot]:
+    slots: dict[str, Slot] = {}
+    first_code = next((cell for cell in handout.cells if cell.cell_type == "code"), None)
+    last_answer = None
+    for full, cell in zip(master.cells, handout.cells, strict=True):
+        slot = slots[cell.id] = Slot(cell, _role(cell, cell is first_code))
+        if slot.role == "answer":
+            last_answer, slot.needs = slot, set(names_in(cell.source).binds)
+        elif slot.role == "test":
+            slot.answer, slot.kernel_test = last_answer, full.source
+            if exercise_id := checked_exercise(cell):
+                slot.exercise = exercises[exercise_id]
+                slot.answer = slots[exercise_id + ANSWER_SUFFIX]
+                slot.answer.needs = set(slot.exercise.needs)
+                slot.kernel_test = full.source if without_lesson_calls(full.source) else ""
+    return list(slots.values())
+
+
+def _role(cell: NotebookNode, first_code: bool) -> Role:
+    code = cell.cell_type == "code"
+    if utils.is_solution(cell):
+        return "answer" if code else "written"
+    if utils.is_task(cell) or utils.is_grade(cell):
+        return "test" if code and utils.is_grade(cell) else "task"
+    if not code:
+        return "text"
+    opens = OPEN_LESSON.search(cell.source) or HANDOUT_IMPORT in cell.source
+    always = first_code or opens or utils.is_locked(cell) or _SETS_STATE.search(cell.source)
+    return "setup" if always else "demonstration"
