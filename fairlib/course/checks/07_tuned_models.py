@@ -1,0 +1,397 @@
+"""Checks for lesson 07."""
+
+import math
+
+import numpy as np
+from scipy import stats
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, KFold, cross_validate
+
+from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
+from fairlib.stats import corrected_t_interval, difference, holm, naive_interval
+
+NO_RUNNING_MAXIMUM = (
+    "The multipliers are right, but an adjusted value may not fall below that of a smaller "
+    "p-value. Carry the largest value so far forward."
+)
+BONFERRONI = "That is Bonferroni. Holm's multiplier drops by one at each step up the sorted list."
+SORTED = "The values are right, but sorted. Put each back in the place of its own p-value."
+NAIVE_INTERVAL = "That is the naive interval. Outer splits overlap too: add 1/(K−1) under the root."
+NORMAL_QUANTILE = "1.96 is for a known spread. Use Student's t with J−1 degrees of freedom."
+VERDICTS = ["better", "worse", "undecided"]
+
+FIVE_P = np.array([0.021, 0.002, 0.3, 0.011, 0.018])
+LOGISTIC = np.array([78, 74, 81, 76, 72, 75, 80, 73, 79, 75]) / 100
+SVM = np.array([84, 77, 83, 84, 79, 79, 82, 81, 86, 78]) / 100
+FOREST = np.array([81, 73, 83, 81, 75, 75, 84, 78, 79, 78]) / 100
+RIVALS = [difference(LOGISTIC, rival, k=5) for rival in (SVM, FOREST)]
+
+
+def bonferroni(p):
+    return np.minimum(len(p) * p, 1)
+
+
+def holm_products(p):
+    return (len(p) + 1 - stats.rankdata(p, "ordinal")) * p
+
+
+def holm_uncapped(p):
+    return np.array([holm_products(p)[p <= one].max() for one in p])
+
+
+def families(rng):
+    """Each family is unsorted, with two close p-values; the larger ones need the cap."""
+    cases = []
+    for n_large in (0, 2, 6):
+        close = rng.integers(11, 20) / 1000
+        large = rng.choice(np.arange(55, 99), n_large, replace=False) / 100
+        rest = rng.permutation([close, rng.integers(1, 9) / 1000, *large])
+        cases.append({"p_values": np.array([close + 0.001, *rest]).round(3)})
+    return cases
+
+
+def around(centre, reach):
+    return [centre - reach, centre + reach]
+
+
+def interval_slips(mean, sd, n_splits):
+    """The usual wrong intervals for repeats of five folds."""
+    error, t = sd * math.sqrt(1 / n_splits + 1 / 4), stats.t.ppf(0.975, n_splits - 1)
+    return [
+        Mistake("one-sd", around(mean, sd), "That is the mean plus or minus one sd."),
+        Mistake("naive-interval", around(mean, t * sd / math.sqrt(n_splits)), NAIVE_INTERVAL),
+        Mistake("normal-quantile", around(mean, 1.96 * error), NORMAL_QUANTILE),
+        Mistake(
+            "divided-again",
+            around(mean, t * error / math.sqrt(5)),
+            "The corrected variance is already that of the mean. Do not divide it by K again.",
+        ),
+    ]
+
+
+def published_tests(rng):
+    return [
+        {"plain_t": round(sign * rng.uniform(2.6, 4.5), 2), "K": folds, "repeats": repeats}
+        for folds, repeats, sign in [(5, 1, 1), (5, 4, -1), (10, 3, 1), (3, 7, -1)]
+    ]
+
+
+def repair_with(widening, tail=lambda t, n_splits: 2 * stats.t.sf(abs(t), n_splits - 1)):
+    """An answer to `repaired_p` that takes the ratio of the two variances from `widening`."""
+
+    def answer(plain_t, K, repeats):
+        return tail(plain_t / math.sqrt(widening(K * repeats, K)), K * repeats)
+
+    return answer
+
+
+def variance_ratio(n_splits, K):
+    return 1 + n_splits / (K - 1)
+
+
+def small_searches(rng):
+    cases = []
+    for n_rows in (18, 30):
+        X = rng.normal(size=(n_rows, 2))
+        y = X @ [2, -1] + rng.normal(size=n_rows)
+        search = GridSearchCV(Ridge(), {"alpha": [0.5, 50]}, cv=2)
+        outer = KFold(3, shuffle=True, random_state=int(rng.integers(1000)))
+        cases.append({"search": search, "X": X, "y": y, "outer": outer})
+    return cases
+
+
+def estimate_and_predictions(answer, search, X, y, outer):
+    estimate, model = answer(search, X, y, outer)
+    return {"estimate": estimate, "predictions for rows 0 and 1": model.predict(X[:2])}
+
+
+def finish_with(report, ship):
+    """An answer to `finish`, from the name of the number to report and of the model to ship."""
+
+    def answer(search, X, y, outer):
+        run = cross_validate(search, X, y, cv=outer, return_estimator=True)
+        final, scores = clone(search).fit(X, y), run["test_score"]
+        numbers = {"mean": scores.mean(), "best split": scores.max(), "inner": final.best_score_}
+        models = {"refit": final, "best split": run["estimator"][scores.argmax()]}
+        return numbers[report], models[ship]
+
+    return answer
+
+
+EXERCISES = [
+    Values(
+        "holm_by_hand",
+        title="Five p-values",
+        stars=1,
+        answers={
+            "by_bonferroni": Number(
+                bonferroni(FIVE_P),
+                [Mistake("no-cap", 5 * FIVE_P, "A p-value cannot pass 1. Cap it there.")],
+            ),
+            "by_holm": Number(
+                holm(FIVE_P),
+                [
+                    Mistake("no-running-maximum", holm_products(FIVE_P), NO_RUNNING_MAXIMUM),
+                    Mistake("bonferroni", bonferroni(FIVE_P), BONFERRONI),
+                    Mistake("left-sorted", np.sort(holm(FIVE_P)), SORTED),
+                ],
+            ),
+            "n_decided": Number(
+                int((holm(FIVE_P) < 0.05).sum()),
+                [
+                    Mistake(
+                        "unadjusted",
+                        int((FIVE_P < 0.05).sum()),
+                        "Count Holm's adjusted values below 0.05, not the raw ones.",
+                    )
+                ],
+            ),
+        },
+        hints=[
+            "Sort the five p-values first, and remember where each came from.",
+            "Multiply the sorted values by 5, 4, 3, 2 and 1. Raise any product that is smaller "
+            "than an earlier one, then restore the order.",
+        ],
+        explanation="Four raw values were below 0.05. Bonferroni keeps one of them and Holm two, "
+        "with the same guarantee.",
+    ),
+    Values(
+        "sd_is_no_interval",
+        title="Find the fault in an interval",
+        stars=1,
+        answers={
+            "abstract_fault": Choice(
+                "c",
+                list("abcd"),
+                [
+                    Mistake("thinks-naive", "a", "Work the naive interval out: it is wider."),
+                    Mistake("thinks-normal", "b", "With 1.96 it would reach about three points."),
+                    Mistake("sees-no-fault", "d", "Compare its half-width with the sd."),
+                ],
+            ),
+            "abstract_interval": Number(
+                around(84.7, stats.t.ppf(0.975, 4) * 2.3 * math.sqrt(1 / 5 + 1 / 4)),
+                interval_slips(84.7, 2.3, 5),
+                tolerance=0.06,
+            ),
+        },
+        hints=[
+            "How far is each end from the mean? Where else does that number appear?",
+            "Here J = K = 5. Multiply the corrected error by `stats.t.ppf(0.975, J - 1)`.",
+        ],
+        explanation="The real interval is nearly twice as wide. An sd describes the splits; "
+        "an interval describes what you know about their expected value.",
+    ),
+    Function(
+        "repair_plain_t",
+        title="Find the fault in a test, and repair it",
+        stars=2,
+        name="repaired_p",
+        inputs=published_tests,
+        reference=repair_with(variance_ratio),
+        tolerance=1e-6,
+        mistakes=[
+            Mistake(
+                "plain-t",
+                repair_with(lambda n_splits, K: 1),
+                "That is the paper's own p-value, which treats the outer splits as independent.",
+            ),
+            Mistake(
+                "no-root",
+                repair_with(lambda n_splits, K: variance_ratio(n_splits, K) ** 2),
+                "You divided t by the ratio of the variances. Errors need its square root.",
+            ),
+            Mistake(
+                "repeats-ignored",
+                repair_with(lambda n_splits, K: variance_ratio(K, K)),
+                "J counts the outer splits of all repeats: K times repeats.",
+            ),
+            Mistake(
+                "one-sided",
+                repair_with(variance_ratio, lambda t, n: stats.t.sf(abs(t), n - 1)),
+                "That is one tail. Either model could have won, so double it.",
+            ),
+            Mistake(
+                "sign-kept",
+                repair_with(variance_ratio, lambda t, n: 2 * stats.t.sf(t, n - 1)),
+                "A negative t gives you a p-value above 1. Take its absolute value.",
+            ),
+            Mistake(
+                "normal-quantile",
+                repair_with(variance_ratio, lambda t, n: 2 * stats.norm.sf(abs(t))),
+                "The spread was estimated, so use Student's t with J−1 degrees of freedom.",
+            ),
+        ],
+        hints=[
+            "Both statistics are the same gap over an error, and both errors are multiples of s.",
+            "Divide the corrected error by the naive one: s cancels. Shrink t by that factor.",
+        ],
+        explanation="The corrected t is the plain one over sqrt(1 + J/(K−1)). So you can repair "
+        "a published test from its design alone.",
+    ),
+    Function(
+        "holm_from_scratch",
+        title="Holm's adjusted p-values",
+        stars=2,
+        name="holm_adjusted",
+        inputs=families,
+        reference=holm,
+        bans=["fairlib"],
+        mistakes=[
+            Mistake("bonferroni", bonferroni, BONFERRONI),
+            Mistake(
+                "no-running-maximum", lambda p: np.minimum(holm_products(p), 1), NO_RUNNING_MAXIMUM
+            ),
+            Mistake("left-sorted", lambda p: np.sort(holm(p)), SORTED),
+            Mistake("no-cap", holm_uncapped, "A p-value cannot pass 1. Cap it there."),
+        ],
+        hints=[
+            "`np.argsort` gives the positions from the smallest p-value to the largest.",
+            "Walk through those positions. Keep the largest product so far, cap it at 1, and "
+            "store it at the position that you are visiting.",
+        ],
+        explanation="An adjusted p-value is the lowest level at which Holm's walk would reach "
+        "that test and pass it. The running maximum is the rule to stop at the first failure.",
+    ),
+    Values(
+        "size_of_the_family",
+        title="A baseline chosen afterwards",
+        stars=1,
+        answers={
+            "family_size": Number(
+                math.comb(8, 2),
+                [
+                    Mistake(
+                        "winner-as-baseline",
+                        8 - 1,
+                        "That would hold for a baseline named in advance. The scores chose this "
+                        "one, so any pair could have ended up in the table.",
+                    ),
+                    Mistake("pairs-twice", 8 * 7, "A two-sided test covers both orders of a pair."),
+                    Mistake("models-not-pairs", 8, "Count comparisons, not procedures."),
+                ],
+            ),
+            "honest_p": Number(
+                math.comb(8, 2) * 0.0031,
+                [
+                    Mistake("winner-as-baseline", 7 * 0.0031, "Use the family that you counted."),
+                    Mistake(
+                        "level-not-p",
+                        0.05 / math.comb(8, 2),
+                        "That is the bar for the raw p-value. Give the adjusted p-value.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "Before the scores were in, which pairs might have been reported?",
+            "Count the pairs among eight. The smallest p-value is multiplied by that count.",
+        ],
+        explanation="The gap is undecided. Picking the winner first looks at every pair, "
+        "whether or not you print them all.",
+    ),
+    Function(
+        "report_and_ship",
+        title="What to report and what to ship",
+        stars=2,
+        name="finish",
+        inputs=small_searches,
+        probe=estimate_and_predictions,
+        reference=finish_with("mean", "refit"),
+        mistakes=[
+            Mistake(
+                "ships-best-split",
+                finish_with("mean", "best split"),
+                "The estimate is right. But that model missed a fold of rows, and was picked for "
+                "its lucky test fold. Fit the search on all rows.",
+            ),
+            Mistake(
+                "reports-inner-best",
+                finish_with("inner", "refit"),
+                "`best_score_` chose the setting, so it cannot also judge it. "
+                "Report what the outer loop measured.",
+            ),
+            Mistake(
+                "reports-best-split",
+                finish_with("best split", "refit"),
+                "The model is right. But the best outer score is a lucky one: use them all.",
+            ),
+            Mistake(
+                "best-split-twice",
+                finish_with("best split", "best split"),
+                "Both parts still come from the luckiest split. Neither should.",
+            ),
+        ],
+        hints=[
+            "There are two faults, one in each thing that is returned.",
+            "The estimate uses every outer score. The model uses every row, and no outer split.",
+        ],
+        explanation="The outer loop measures the procedure, and its models are thrown away. "
+        "You ship what that same procedure makes of all the rows.",
+    ),
+    Values(
+        "report_numbers",
+        title="The numbers for a report",
+        stars=3,
+        answers={
+            "svm_mean": Number(SVM.mean(), tolerance=0.0006),
+            "svm_sd": Number(
+                SVM.std(ddof=1),
+                [Mistake("divides-by-j", SVM.std(), "`np.std` divides by J. Pass `ddof=1`.")],
+            ),
+            "svm_interval": Number(
+                corrected_t_interval(SVM, k=5),
+                interval_slips(SVM.mean(), SVM.std(ddof=1), len(SVM)),
+                tolerance=0.0006,
+            ),
+            "rival_gaps": Number(
+                [rival.gap for rival in RIVALS],
+                [
+                    Mistake(
+                        "baseline-minus-model",
+                        [-rival.gap for rival in RIVALS],
+                        "A gap is the model minus the baseline.",
+                    )
+                ],
+            ),
+            "forest_gap_interval": Number(
+                RIVALS[1].confidence_interval(),
+                [Mistake("naive-interval", naive_interval(FOREST - LOGISTIC), NAIVE_INTERVAL)],
+                tolerance=0.0006,
+            ),
+            "rival_p_holm": Number(
+                holm([rival.p_value for rival in RIVALS]),
+                [
+                    Mistake(
+                        "unadjusted",
+                        [rival.p_value for rival in RIVALS],
+                        "Those are the raw p-values. Adjust them as a family.",
+                    ),
+                    Mistake(
+                        "plain-t",
+                        holm([rival.naive_p_value for rival in RIVALS]),
+                        "Those come from the plain paired t-test. Use the corrected error.",
+                    ),
+                    Mistake(
+                        "bonferroni", bonferroni(np.array([r.p_value for r in RIVALS])), BONFERRONI
+                    ),
+                ],
+                tolerance=0.0006,
+            ),
+            "forest_verdict": Choice(
+                RIVALS[1].verdict,
+                VERDICTS,
+                [Mistake("lead-is-verdict", "better", "It leads. Is the lead beyond luck?")],
+            ),
+        },
+        hints=[
+            "J and K are those of the outer loop. The inner folds do not enter any formula.",
+            "`fl.stats.corrected_t_interval(scores, k=5)` gives one procedure's interval. "
+            "`fl.difference(baseline, rival, k=5)` has `.gap`, `.p_value` and "
+            "`.confidence_interval()`. `fl.holm` takes a list of p-values.",
+        ],
+        explanation="The SVM is better than the baseline, and the forest is undecided. "
+        "Now put that into words that nobody can misread.",
+    ),
+]
