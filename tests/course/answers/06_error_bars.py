@@ -1,0 +1,70 @@
+SIX = "sd_of_six, naive_half_width, corrected_half_width, variance_ratio = "
+HIDDEN = """
+import pandas as pd
+def hidden_variance(y, p):
+    by_class = pd.Series(y == p).groupby(y)
+    return {}
+"""
+COVERAGE = """
+def naive_coverage(J, r):
+    return 1 - 2 * stats.t.sf(stats.t.isf(0.025, J - 1) * ({}), J - 1)
+"""
+
+ANSWERS = {
+    "six_scores": {
+        "right": [SIX + "0.0277, 0.0291, 0.0581, 4"],
+        "wrong": [
+            ("sd_of_six = np.std(six_scores)", "population-sd"),
+            (SIX + "0.0277, 0.0291, 0.0431, 4", "splits-for-folds"),
+            (SIX + "0.0277, 0.0291, 0.0336, 4", "divided-again"),
+            (SIX + "0.0277, 0.0291, 0.0581, 2", "ratio-of-widths"),
+        ],
+    },
+    "rows_needed": {
+        "right": ["rows_needed, best_half_width = 1800, 0.0285"],
+        "wrong": [
+            ("rows_needed = 470", "one-error"),
+            ("rows_needed, best_half_width = 1803, 0.00637", "repeats-as-rows"),
+        ],
+    },
+    "what_repeats_buy": {
+        "right": ["endless_sd, repeats_needed = 0.0277, 8"],
+        "wrong": [
+            ("endless_sd = 0.024", "added-sds"),
+            ("endless_sd = 0.000768", "variance-not-sd"),
+            ("endless_sd, repeats_needed = 0.0277, 7", "rounded-down"),
+        ],
+    },
+    "repeat_means": {
+        "right": [
+            "from fairlib.stats import corrected_t_interval\ncause = 'B'\n"
+            "honest_half_width = corrected_t_interval(np.ravel(by_repeat), k=4).half_width"
+        ],
+        "wrong": [
+            ("cause = 'a'", "inner-folds"),
+            (
+                "cause, honest_half_width = 'b', 2.201 * stats.sem(np.ravel(by_repeat))",
+                "naive",
+            ),
+            ("cause, honest_half_width = 'b', 0.0101", "repeat-means"),
+        ],
+    },
+    "hidden_variance": {
+        "right": [HIDDEN.format("by_class.transform('mean').var(ddof=0) / len(y)")],
+        "wrong": [
+            (HIDDEN.format("by_class.transform('mean').var(ddof=0)"), "per-row"),
+            (HIDDEN.format("by_class.mean().var(ddof=0) / len(y)"), "unweighted"),
+            (
+                HIDDEN.format("fl.stats.class_share_variance(by_class.mean(), by_class.size())"),
+                "banned-call",
+            ),
+        ],
+    },
+    "naive_coverage": {
+        "right": [COVERAGE.format("((1 - r) / (1 + (J - 1) * r)) ** 0.5")],
+        "wrong": [
+            (COVERAGE.format("(1 - r) / (1 + (J - 1) * r)"), "no-root"),
+            (COVERAGE.format("(1 + (J - 1) * r) ** -0.5"), "s-taken-as-sigma"),
+        ],
+    },
+}
