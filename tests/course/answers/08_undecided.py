@@ -1,0 +1,98 @@
+PAPER = "turn_se, turn_interval, turn_detectable = 0.775, (-2.09, 0.692), 2.39\n"
+VERDICT = """
+def verdict_of(gap, se, df, margin):
+    low, high = stats.t.interval({level}, df, gap, se)
+    if {inside}:
+        return "Equivalent"
+    if abs(gap / se) > 2 and 2 * stats.t.sf(abs(gap / se), df) < 0.05:
+        return "worse" if gap < 0 else "better"
+    return "{otherwise}"
+"""
+BOTH_ENDS = "-margin < low and high < margin"
+MCNEMAR = """
+def mcnemar_p(truth, a, b):
+    one, other = sum((a == truth) > (b == truth)), sum((a == truth) < (b == truth))
+    return {}
+"""
+LUCKIEST = """
+def luckiest_p(gaps):
+    error = np.sqrt(np.mean([np.var(pair, ddof={ddof}) for pair in gaps]))
+    return min(2 * stats.t.sf(abs(gap) / error, {df}) for gap in {tried})
+"""
+CHANCE = """
+def chance_of_equivalent(gap, se, margin):
+    above, below = (margin - gap) / se - {z}, (margin + gap) / se - {z}
+    return max({floor}, stats.norm.cdf(above) + stats.norm.cdf(below) - 1)
+"""
+
+ANSWERS = {
+    "margin_by_hand": {
+        "right": [PAPER + "turn_verdict = 'undecided'"],
+        "wrong": [
+            ("turn_se = 0.346", "naive-error"),
+            (PAPER + "turn_interval = -2.40, 1.005", "wrong-level"),
+            (PAPER + "turn_verdict = 'equivalent'", "gap-inside-margin"),
+        ],
+    },
+    "rows_for_a_gap": {
+        "right": [
+            "pilot_detectable, rows_needed = 0.035, 9800",
+            "pilot_detectable, rows_needed = 0.03504, 10_000",
+        ],
+        "wrong": [
+            ("pilot_detectable = 0.024", "half-power"),
+            ("pilot_detectable, rows_needed = 0.035, 2800", "linear-in-rows"),
+            ("pilot_detectable, rows_needed = 0.035, 1152", "error-as-target"),
+        ],
+    },
+    "no_loss_claimed": {
+        "right": ["memo_faults, chance_of_real_loss = ['c', 'a'], 0.59"],
+        "wrong": [
+            ("memo_faults = 'a'", "trusts-late-margin"),
+            ("memo_faults, chance_of_real_loss = 'ac', 0.791", "any-loss"),
+            ("memo_faults, chance_of_real_loss = 'ac', 0.408", "other-tail"),
+        ],
+    },
+    "four_verdicts": {
+        "right": [VERDICT.format(level=0.9, inside=BOTH_ENDS, otherwise="undecided")],
+        "wrong": [
+            (VERDICT.format(level=0.95, inside=BOTH_ENDS, otherwise="undecided"), "wrong-level"),
+            (VERDICT.format(level=0.9, inside="high < margin", otherwise="undecided"), "one-end"),
+            (
+                VERDICT.format(level=0.9, inside="abs(gap) < margin", otherwise="undecided"),
+                "gap-inside-margin",
+            ),
+            (
+                VERDICT.format(level=0.9, inside=BOTH_ENDS, otherwise="equivalent"),
+                "absence-of-evidence",
+            ),
+        ],
+    },
+    "mcnemar_exact": {
+        "right": [MCNEMAR.format("stats.binomtest(one, one + other).pvalue if one + other else 1")],
+        "wrong": [
+            (MCNEMAR.format("stats.binom.cdf(min(one, other), one + other, 0.5)"), "one-sided"),
+            (MCNEMAR.format("2 * stats.binom.cdf(min(one, other), one + other, 0.5)"), "no-cap"),
+            (
+                MCNEMAR.format("stats.binomtest(min(one, other), sum(a != b)).pvalue"),
+                "any-disagreement",
+            ),
+        ],
+    },
+    "first_split_luck": {
+        "right": [LUCKIEST.format(ddof=1, df=5, tried="gaps.flat")],
+        "wrong": [
+            (LUCKIEST.format(ddof=0, df=5, tried="gaps.flat"), "divides-by-two"),
+            (LUCKIEST.format(ddof=1, df=9, tried="gaps.flat"), "nine-df"),
+            (LUCKIEST.format(ddof=1, df=5, tried="[gaps.max()]"), "sign-kept"),
+        ],
+    },
+    "equivalence_power": {
+        "right": [CHANCE.format(z=1.645, floor=0)],
+        "wrong": [
+            (CHANCE.format(z=1.96, floor=0), "wrong-level"),
+            (CHANCE.format(z=0, floor=0), "gap-inside-margin"),
+            (CHANCE.format(z=1.645, floor=-1), "negative-chance"),
+        ],
+    },
+}
