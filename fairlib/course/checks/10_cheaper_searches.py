@@ -1,0 +1,308 @@
+"""Checks for lesson 10."""
+
+import math
+
+import numpy as np
+
+from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
+
+
+def nested_fits(splits, inner_folds, candidates):
+    return splits * (inner_folds * candidates + 1)
+
+
+def fit_count(splits, inner_folds, candidates, *mistakes):
+    no_refit = Mistake(
+        "refit-forgotten",
+        splits * inner_folds * candidates,
+        "Each outer split also fits its winner once more, on all its training rows.",
+    )
+    return Number(nested_fits(splits, inner_folds, candidates), [no_refit, *mistakes])
+
+
+def hopes(rng):
+    return [
+        {"p": 0.5, "chance": 0.9},
+        *(
+            {"p": rng.uniform(top / 2, top), "chance": rng.uniform(0.8, 0.99)}
+            for top in (0.2, 0.02)
+        ),
+    ]
+
+
+def exact_draws(p, chance):
+    return math.log(1 - chance) / math.log(1 - p)
+
+
+def tournaments(rng):
+    # Its overall best is a slow starter, and rounding down would drop a survivor.
+    slow_starter = np.array([[0.1, 0.9, 0.8, 0.2, 0.5], [0.95, 0.6, 0.7, 0.3, 0.75]])
+    return [
+        {"table": slow_starter, "factor": 2},
+        {"table": rng.random((2, 22)), "factor": 3},
+        {"table": rng.random((3, 45)), "factor": 2},
+    ]
+
+
+def in_order(answer, table, factor):
+    return np.sort(np.ravel(list(answer(table, factor))))
+
+
+def tournament(table, factor, rounding=math.ceil):
+    alive = list(range(table.shape[1]))
+    for scores in table:
+        alive = sorted(alive, key=lambda c: -scores[c])[: rounding(len(alive) / factor)]
+    return alive
+
+
+def grouped_searches(rng):
+    # The row that is drawn twice decides the winner.
+    cases = [
+        {
+            "table": np.array([[0.9, 0.5], [0.2, 0.8], [0.4, 0.7], [0.3, 0.6]]),
+            "groups": np.array([0, 1, 2, 2]),
+            "resamples": [np.array([0, 0, 1])],
+        }
+    ]
+    for count in (5, 12):
+        labels = rng.permutation(3 * count)[:count]
+        groups = rng.permutation(np.repeat(labels, rng.integers(1, 6, count)))
+        resamples = [rng.choice(rng.permutation(labels)[1:], count) for _ in range(count)]
+        table = rng.random((len(groups), count))
+        cases.append({"table": table, "groups": groups, "resamples": resamples})
+    return cases
+
+
+def bootstrap(choose_by=lambda times: times, score_by=lambda times: times == 0):
+    """Make a correction from two rules that turn each row's times drawn into its weight."""
+
+    def correction(table, groups, resamples):
+        scores = []
+        for drawn in resamples:
+            times = np.equal.outer(groups, drawn).sum(axis=1)
+            winner = np.average(table, axis=0, weights=choose_by(times)).argmax()
+            scores.append(np.average(table[:, winner], weights=score_by(times)))
+        return np.mean(scores)
+
+    return correction
+
+
+SPENT = 5 * 240 + nested_fits(10, 3, 6)
+
+EXERCISES = [
+    Values(
+        "price_a_search",
+        title="Price a search",
+        stars=1,
+        answers={
+            "full_fits": fit_count(
+                3 * 4,
+                5,
+                7 * 4 * 3,
+                Mistake(
+                    "grid-added",
+                    nested_fits(3 * 4, 5, 7 + 4 + 3),
+                    "A grid tries every combination, so its sizes multiply.",
+                ),
+                Mistake(
+                    "repeats-forgotten",
+                    nested_fits(4, 5, 7 * 4 * 3),
+                    "J counts the outer splits of all repeats.",
+                ),
+            ),
+            "cheap_fits": fit_count(3 * 4, 3, 14),
+            "chance_of_good": Number(
+                1 - (11 / 12) ** 14,
+                [
+                    Mistake(
+                        "all-miss", (11 / 12) ** 14, "That is the chance that every draw misses."
+                    )
+                ],
+            ),
+        },
+        hints=[
+            "Find J and C first. Each is a product.",
+            "One search costs k × C + 1 fits. For the chance, start from all the draws missing.",
+        ],
+        explanation="The cheap plan costs a tenth as much, but good settings are scarce here, so "
+        "it misses them quite often. The outer loop would show what that costs.",
+    ),
+    Function(
+        "draws_needed",
+        title="How many draws?",
+        stars=1,
+        name="draws_needed",
+        inputs=hopes,
+        reference=lambda p, chance: math.ceil(exact_draws(p, chance)),
+        mistakes=[
+            Mistake(
+                "rounded-down",
+                lambda p, chance: math.floor(exact_draws(p, chance)),
+                "That is one draw short of the chance asked for. Round up.",
+            ),
+            Mistake("not-whole", exact_draws, "Draws come in whole numbers. Round up."),
+            Mistake(
+                "chances-added",
+                lambda p, chance: math.ceil(chance / p),
+                "Chances of a hit do not add up. Chances of a miss multiply.",
+            ),
+        ],
+        hints=[
+            "The chance that all draws miss must fall to `1 - chance` or below.",
+            "Count up in a loop until it does, or take logarithms of both sides.",
+        ],
+        explanation="The answer depends on the share of good settings, and not at all on how many "
+        "settings there are.",
+    ),
+    Values(
+        "shared_fits",
+        title="Share all you can",
+        stars=2,
+        answers={
+            "imputer_fits": fit_count(
+                9,
+                4,
+                2,
+                Mistake(
+                    "nothing-shared",
+                    nested_fits(9, 4, 2 * 3 * 7),
+                    "That fits it for every candidate. Later settings cannot change the imputer.",
+                ),
+            ),
+            "pca_fits": fit_count(
+                9,
+                4,
+                2 * 3,
+                Mistake(
+                    "earlier-step-ignored",
+                    nested_fits(9, 4, 3),
+                    "Each imputing strategy hands the PCA a different table.",
+                ),
+            ),
+            "classifier_fits": fit_count(
+                9,
+                4,
+                2 * 3 * 7,
+                Mistake(
+                    "last-step-shared",
+                    nested_fits(9, 4, 7),
+                    "Each choice in the earlier steps hands the classifier a different table.",
+                ),
+            ),
+        },
+        hints=[
+            "For one inner split, draw the grid as a tree that branches at each step.",
+            "A step has one fit for each node at its level. Use that count as C in J(kC + 1).",
+        ],
+        explanation="Sharing saves most on the early steps and nothing on the last, so it pays "
+        "when preparing the data is the slow part.",
+    ),
+    Function(
+        "halving_survivors",
+        title="Run the tournament",
+        stars=2,
+        name="survivors",
+        inputs=tournaments,
+        probe=in_order,
+        reference=tournament,
+        mistakes=[
+            Mistake(
+                "losers-return",
+                lambda table, factor: np.argsort(-table[-1])[: len(tournament(table, factor))],
+                "A candidate that is out stays out, however well it would have done later.",
+            ),
+            Mistake(
+                "rounded-down",
+                lambda table, factor: tournament(table, factor, math.floor),
+                "Round the number of survivors up, not down.",
+            ),
+            Mistake(
+                "worst-kept",
+                lambda table, factor: tournament(-table, factor),
+                "That keeps the lowest scores. `np.argsort` puts the smallest first.",
+            ),
+        ],
+        hints=[
+            "Keep an array of the column numbers that are still in.",
+            "`np.argsort` on their scores gives positions within that array, not column numbers. "
+            "Use the positions to index the array.",
+        ],
+        explanation="Halving reads only a corner of the table. That is its saving, and also how "
+        "it can lose a slow starter.",
+    ),
+    Values(
+        "shortlist_fault",
+        title="Find the fault",
+        stars=2,
+        answers={
+            "shortlist_faults": Choice(
+                ["a", "d"],
+                list("abcd"),
+                [
+                    Mistake(
+                        "inner-folds-blamed",
+                        ["a", "b", "d"],
+                        "Few inner folds may pick a worse setting, but cannot flatter its score.",
+                    ),
+                    Mistake(
+                        "new-seed-new-rows",
+                        ["c", "d"],
+                        "A new seed deals the same rows again. They all shaped the shortlist.",
+                    ),
+                    Mistake("bootstrap-missed", ["a"], "Which method needs no outer loop?"),
+                ],
+            ),
+            "fits_spent": Number(
+                SPENT,
+                [Mistake("flat-forgotten", nested_fits(10, 3, 6), "Add the flat search's fits.")],
+            ),
+            "draws_afforded": Number(
+                (SPENT // 10 - 1) // 3,
+                [Mistake("outer-forgotten", SPENT // 3, "Every outer split runs its own search.")],
+            ),
+        },
+        hints=[
+            "Which rows had a say in which candidates reached the nested run?",
+            "Add the fits of the two stages. Then solve J(kC + 1) = that total for C.",
+        ],
+        explanation="Making the shortlist is part of the search, and it saw every row. The same "
+        "budget would have paid for a generous random search with an honest score.",
+    ),
+    Function(
+        "grouped_bootstrap",
+        title="The bootstrap, by group",
+        stars=3,
+        name="grouped_correction",
+        inputs=grouped_searches,
+        reference=bootstrap(),
+        bans=["fairlib"],
+        mistakes=[
+            Mistake(
+                "repeats-lost",
+                bootstrap(choose_by=lambda times: times > 0),
+                "A group that is drawn twice must count twice. `np.isin` counts it once.",
+            ),
+            Mistake(
+                "scored-on-drawn",
+                bootstrap(score_by=lambda times: times),
+                "That scores the winner on the rows that picked it, so its luck stays in.",
+            ),
+            Mistake(
+                "scored-on-all",
+                bootstrap(score_by=np.ones_like),
+                "All rows include those that picked the winner. Score it on the others only.",
+            ),
+            Mistake(
+                "chosen-on-all",
+                bootstrap(choose_by=np.ones_like),
+                "That picks the winner on all rows. Pick it anew on each resample.",
+            ),
+        ],
+        hints=[
+            "For one resample, work out how many times each *row* is drawn.",
+            "Use those counts as weights to choose the column. Score it where the count is zero.",
+        ],
+        explanation="Whole groups are left out, so the winner is scored on strangers. The search's "
+        "own folds must have kept the groups whole too.",
+    ),
+]
