@@ -51,7 +51,7 @@ def ranks_with(sign=lambda is_loss: np.where(is_loss, 1, -1), ties="average"):
 def score_pairs(rng):
     """Each case has a zero, and two opposite gaps whose sizes differ only by float noise."""
     cases = []
-    for extra in (1, 4, 9):
+    for extra in (1, 2, 12):
         gaps = rng.choice(np.arange(11, 90), extra, replace=False) / 1000
         gaps[1::3] *= -1
         base = rng.integers(500, 900, extra) / 1000
