@@ -1,0 +1,348 @@
+"""Checks for lesson 12."""
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from fairlib import difference, holm, shuffled_folds
+from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
+from fairlib.datasets import load_penguins
+
+MASS = "body_mass_g"
+NUMBERS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm"]
+TEXT = ["species", "island", "sex"]
+PENGUINS = load_penguins()
+GAIN_SE = 3.5 * np.sqrt(1 / 16 + 1 / 3)
+
+
+def line_ups(rng):
+    """Each rival is built from its mean gain and its corrected t, far from every threshold."""
+    plans = [
+        [(1, 1.5)],
+        [(-3, -6), (1, 1)],
+        [(1, 2.5), (0.2, 0.3), (-0.3, -0.5)],
+        [(1, 7), (2, 4), (3, 1.2)],
+        [(-3, -8), (1, 2.45)],
+    ]
+    cases = []
+    for plan in plans:
+        baseline, *rivals = rng.permutation(list("ABCD"))[: len(plan) + 1].tolist()
+        errors = {baseline: rng.uniform(20, 30, 10)}
+        for name, (gain, t) in zip(rivals, plan, strict=True):
+            noise = rng.normal(size=10)
+            noise = (noise - noise.mean()) / (noise.std(ddof=1) * np.sqrt(1 / 10 + 1 / 4))
+            errors[name] = (errors[baseline] - gain - noise * gain / t).round(3)
+        cases.append({"errors": dict(sorted(errors.items())), "baseline": baseline, "k": 5})
+    return cases
+
+
+def decision(adjust=holm, sign=1):
+    def ship(errors, baseline, k):
+        tests = {
+            n: difference(e, errors[baseline], k=k) for n, e in errors.items() if n != baseline
+        }
+        adjusted = dict(zip(tests, adjust([test.p_value for test in tests.values()]), strict=True))
+        better = [n for n in tests if sign * tests[n].t > 2 and adjusted[n] < 0.05]
+        return max(better, key=lambda name: tests[name].gap, default=baseline)
+
+    return ship
+
+
+def some_penguins(rng, size, holes):
+    """Random birds, with one hole in each of the named columns, each in a row of its own."""
+    table = PENGUINS.dropna().sample(size, random_state=rng).reset_index(drop=True)
+    for row, column in zip(rng.permutation(size), holes, strict=False):
+        table.loc[row, column] = np.nan
+    return table
+
+
+def rows_and_columns(answer, table):
+    X, y = answer(table)
+    return {
+        "columns": sorted(X.columns),
+        "rows": len(X),
+        "holes": int(X.isna().sum().sum()),
+        "masses": np.ravel(y),
+    }
+
+
+def split_off(table, leave_out=(MASS, "year")):
+    weighed = table.dropna(subset=MASS)
+    return weighed.drop(columns=list(leave_out)), weighed[MASS]
+
+
+def training_and_new_birds(rng):
+    cases = []
+    for size in (20, 60):
+        X, y = split_off(some_penguins(rng, size, [*NUMBERS, "sex", "sex"]))
+        new, _ = split_off(some_penguins(rng, 4, [*NUMBERS[1:], "sex"]))
+        new.loc[0, "island"] = "Anvers"
+        cases.append({"X": X, "y": y, "new": new})
+    return cases
+
+
+def ridge_predictions(answer, X, y, new):
+    from sklearn.linear_model import Ridge
+
+    return answer(Ridge(alpha=3)).fit(X, y).predict(new)
+
+
+def pipeline(strategy="median", scaler=None, text_imputer="passthrough", text=TEXT):
+    numbers = make_pipeline(SimpleImputer(strategy=strategy), scaler or StandardScaler())
+    words = make_pipeline(text_imputer, OneHotEncoder(handle_unknown="ignore"))
+    prepare = make_column_transformer((numbers, NUMBERS), (words, text))
+    return lambda model: make_pipeline(prepare, model)
+
+
+def study_errors(table):
+    """The study's errors per split, in plain NumPy so that opening the lesson stays quick."""
+    X, y = split_off(table)
+    numbers, y = X[NUMBERS].to_numpy(), y.to_numpy()
+    # Encoding up front is safe: a column that is all zeros in training moves neither model.
+    text = pd.get_dummies(X[TEXT], dummy_na=True).to_numpy(dtype=float)
+
+    def prepared(train):
+        known = numbers[train]
+        return np.hstack([(numbers - known.mean(axis=0)) / known.std(axis=0), text])
+
+    def ridge(train, test):
+        rows = prepared(train)
+        rows -= rows[train].mean(axis=0)
+        gram = rows[train].T @ rows[train] + np.eye(rows.shape[1])
+        predicted = y[train].mean() + rows[test] @ np.linalg.solve(gram, rows[train].T @ y[train])
+        return np.abs(predicted - y[test]).mean()
+
+    def neighbours(train, test):
+        rows = prepared(train)
+        nearest = y[train][cdist(rows[test], rows[train]).argsort(axis=1)]
+        return [np.abs(nearest[:, :k].mean(axis=1) - y[test]).mean() for k in (1, 5, 15, 45)]
+
+    def one_split(train, test):
+        inner = KFold(3, shuffle=True, random_state=0).split(train)
+        pick = np.mean([neighbours(train[a], train[b]) for a, b in inner], axis=0).argmin()
+        dummies = (np.abs(centre(y[train]) - y[test]).mean() for centre in (np.median, np.mean))
+        return *dummies, ridge(train, test), neighbours(train, test)[pick]
+
+    splits = [one_split(*split) for split in shuffled_folds(y, k=5, repeats=2, seed=0)]
+    return pd.DataFrame(splits, columns=["dummy", "mean dummy", "ridge", "k-NN"])
+
+
+def grams(value, *mistakes):
+    # Equally distant neighbours can be taken in either order, which moves k-NN a little.
+    return Number(value, mistakes, tolerance=0.5)
+
+
+ERRORS = study_errors(PENGUINS)
+KNN_GAP = difference(-ERRORS["ridge"], -ERRORS["k-NN"], k=5, margin=50)
+NEWCOMER = pd.DataFrame(
+    [[47.0, np.nan, 214.0, "Gentoo", "Biscoe", "female"]], columns=NUMBERS + TEXT
+)
+
+EXERCISES = [
+    Values(
+        "best_case",
+        title="Is a useful gain still possible?",
+        stars=1,
+        answers={
+            "gain_se": Number(
+                GAIN_SE,
+                [
+                    Mistake("naive", 3.5 / 4, "That is the naive error: the q term is missing."),
+                    Mistake(
+                        "wrong-q",
+                        3.5 * np.sqrt(1 / 16 + 1 / 4),
+                        "With four folds, one is tested and three are trained on.",
+                    ),
+                ],
+            ),
+            "gain_ratio": Number(0.9 / GAIN_SE),
+            "best_case": Number(
+                0.9 + 2.131 * GAIN_SE,
+                [Mistake("half-width", 2.131 * GAIN_SE, "Add that to the mean gain.")],
+            ),
+            "ruled_out": Number(bool(0.9 + 2.131 * GAIN_SE < 5)),
+        },
+        hints=[
+            "J is repeats times folds, and q is 1/(k − 1).",
+            "A gain is ruled out only if it lies above the upper end of the interval.",
+        ],
+        explanation="The gain is under half a standard error, yet the interval reaches past the "
+        "margin. This study is too small to close the question.",
+    ),
+    Values(
+        "study_fault",
+        title="Find the fault",
+        stars=2,
+        answers={
+            "study_faults": Choice(
+                ["a", "c"],
+                list("abcd"),
+                [
+                    Mistake(
+                        "refit-blamed",
+                        ["a", "c", "d"],
+                        "The refit comes after all scoring, so it cannot touch a score.",
+                    ),
+                    Mistake("needless-groups", ["a", "b", "c"], "No customer has a second row."),
+                    Mistake("selection-missed", ["c"], "Which rows had a say in the columns?"),
+                ],
+            ),
+            "honest_p": Number(
+                holm([0.009] + [1] * (4 * 3 - 1))[0],
+                [
+                    Mistake("metrics-forgotten", 4 * 0.009, "Each metric was another try."),
+                    Mistake("rivals-forgotten", 3 * 0.009, "Each rival was another try."),
+                ],
+            ),
+        },
+        hints=[
+            "Look for every choice that was made with all rows, or with the scores, in view.",
+            "Count the tests. Holm multiplies the smallest p-value by their number.",
+        ],
+        explanation="Counted honestly, the result is undecided. Holm is cautious when metrics "
+        "are alike, but naming one metric in advance would have cost them nothing.",
+    ),
+    Function(
+        "what_to_ship",
+        title="The decision, as code",
+        stars=2,
+        name="what_to_ship",
+        inputs=line_ups,
+        reference=decision(),
+        mistakes=[
+            Mistake(
+                "lowest-mean",
+                lambda errors, baseline, k: min(errors, key=lambda name: errors[name].mean()),
+                "That ships the lowest mean, even when its lead could be luck.",
+            ),
+            Mistake(
+                "no-holm",
+                decision(adjust=list),
+                "Several rivals are several chances of a false alarm. Adjust the p-values.",
+            ),
+            Mistake(
+                "sign",
+                decision(sign=-1),
+                "That ships a decidedly *worse* model. `fl.difference` takes higher as better.",
+            ),
+        ],
+        hints=[
+            "`fl.difference(a, b, k=k)` tests b minus a. Which way round makes a gain positive?",
+            "Pass all rivals' `.p_value` to `fl.holm`. Then filter on `.t` and the adjusted value.",
+        ],
+        explanation="A rule that you can write as code before the study is one that the results "
+        "cannot bend.",
+    ),
+    Function(
+        "penguin_rows",
+        title="Which rows, which columns?",
+        stars=1,
+        name="features_and_target",
+        inputs=lambda rng: [
+            {"table": some_penguins(rng, size, [MASS, "sex", NUMBERS[0]])} for size in (4, 9)
+        ],
+        probe=rows_and_columns,
+        reference=split_off,
+        mistakes=[
+            Mistake(
+                "all-holes-dropped",
+                lambda table: split_off(table.dropna()),
+                "A row with a missing feature is still usable, and such birds will turn up again.",
+            ),
+            Mistake(
+                "target-invented",
+                lambda table: split_off(table.fillna({MASS: table[MASS].median()})),
+                "A filled-in mass is no truth to learn from or to be scored against.",
+            ),
+            Mistake(
+                "target-kept",
+                lambda table: split_off(table, ["year"]),
+                "The mass is still among the features, so a model could just copy it.",
+            ),
+        ],
+        hints=[
+            "One kind of hole makes a row useless. The pipeline can deal with the others.",
+            "`dropna` takes `subset=`, and `drop` takes `columns=`.",
+        ],
+        explanation="Dropping rows with no target learns nothing from the data, so it can come "
+        "before the folds. Filling holes does learn, so it waits for the pipeline.",
+    ),
+    Function(
+        "penguin_pipeline",
+        title="A pipeline for an untidy table",
+        stars=2,
+        name="penguin_pipeline",
+        inputs=training_and_new_birds,
+        probe=ridge_predictions,
+        reference=pipeline(),
+        tolerance=0.01,
+        mistakes=[
+            Mistake("mean-filled", pipeline("mean"), "`SimpleImputer` uses the mean unless told."),
+            Mistake(
+                "not-scaled",
+                pipeline(scaler="passthrough"),
+                "Standardise the measurements: ridge and k-NN both depend on their scale.",
+            ),
+            Mistake(
+                "text-guessed",
+                pipeline(text_imputer=SimpleImputer(strategy="most_frequent")),
+                "That guesses the missing text. Keep it as a value of its own.",
+            ),
+            Mistake("text-dropped", pipeline(text=[]), "The text columns never reach the model."),
+        ],
+        hints=[
+            "The measurements need two steps, so give them a small pipeline of their own.",
+            "`OneHotEncoder` already treats a hole as a value. Look up its `handle_unknown`.",
+        ],
+        explanation="Medians, scales and categories are now all learnt from training rows, and "
+        "the fitted pipeline takes a raw row from the field.",
+    ),
+    Values(
+        "penguin_study",
+        title="Run the study",
+        stars=3,
+        answers={
+            "dummy_grams": grams(
+                ERRORS["dummy"].mean(),
+                Mistake(
+                    "mean-dummy",
+                    ERRORS["mean dummy"].mean(),
+                    "`DummyRegressor` predicts the mean unless told. The plan asks for the median.",
+                ),
+                Mistake(
+                    "all-holes-dropped",
+                    study_errors(PENGUINS.dropna())["dummy"].mean(),
+                    "That leaves out the birds of unknown sex. Drop only those with no mass.",
+                ),
+            ),
+            "ridge_grams": grams(ERRORS["ridge"].mean()),
+            "knn_grams": grams(ERRORS["k-NN"].mean()),
+            "knn_se": grams(
+                KNN_GAP.corrected_se,
+                Mistake("naive", KNN_GAP.naive_se, "That is the naive error."),
+            ),
+            "knn_verdict": Choice(
+                KNN_GAP.verdict,
+                ["better", "worse", "equivalent", "undecided"],
+                [Mistake("no-margin", "undecided", "Did you give `compare` the margin?")],
+            ),
+            "newcomer_grams": grams(
+                pipeline()(Ridge(alpha=1)).fit(*split_off(PENGUINS)).predict(NEWCOMER)[0]
+            ),
+        },
+        hints=[
+            "Follow steps 2 to 5 of the clinic's study. The search wraps the whole pipeline.",
+            "If only k-NN is off, check that the search has the plan's `scoring` and `cv`.",
+            '`study.scores` has the scores and `refit`. `study["k-NN"]` has the verdict and the '
+            "`difference`.",
+        ],
+        explanation="Here the data do support equivalence, which says more than undecided. The "
+        "simpler model ships, and it copes with a bird whose bill was not fully measured.",
+    ),
+]
