@@ -227,14 +227,14 @@ class Function(Exercise):
 
     def _judge_values(self, values: list[tuple[dict[str, Any], Plain]]) -> Verdict:
         for case, value in values:
-            expected = self._result(self.reference, case)
+            expected = self.result(self.reference, case)
             if not self._same(value, expected):
                 example = (
                     f"With {quote_case(case)}, your answer gives {quote(value)}; "
                     f"the right one gives {quote(expected)}."
                 )
                 for mistake in self.mistakes:
-                    if all(self._same(v, self._result(mistake.answer, c)) for c, v in values):
+                    if all(self._same(v, self.result(mistake.answer, c)) for c, v in values):
                         return Verdict("wrong", f"{mistake.message}\n\n{example}", mistake.id)
                 return Verdict("wrong", example, "other")
         return Verdict("right")
@@ -254,6 +254,7 @@ class Function(Exercise):
     def _same(self, given: Plain, expected: Plain) -> bool:
         return matches(given, expected, absolute=self.tolerance)
 
-    def _result(self, function: Callable[..., Any], case: dict[str, Any]) -> Plain:
+    def result(self, function: Callable[..., Any], case: dict[str, Any]) -> Plain:
+        """Run the reference or a listed mistake on one case."""
         inputs = copy.deepcopy(case)
         return plain(self.probe(function, **inputs) if self.probe else function(*inputs.values()))

@@ -86,20 +86,29 @@ def test_wrong_answers_are_told_their_misconception(lesson, name):
             assert (verdict.state, verdict.misconception) == ("wrong", misconception), typed
 
 
-def test_exercise_is_complete_and_no_known_mistake_passes(lesson, name):
+def test_exercise_is_complete(lesson, name):
     exercise = COURSE.exercises(lesson)[name]
     assert 1 <= exercise.stars <= 3
     assert len(exercise.hints) >= 2
     assert exercise.explanation
+    assert isinstance(exercise, Values) or len(exercise.request(PRACTICE_SEED).cases) >= 2
+
+
+def test_no_listed_mistake_passes(lesson, name):
+    exercise = COURSE.exercises(lesson)[name]
     if isinstance(exercise, Values):
         right = {key: answer.value for key, answer in exercise.answers.items()}
-        trials = [
-            (right | {key: mistake.answer}, mistake)
-            for key, answer in exercise.answers.items()
-            for mistake in answer.mistakes
-        ]
-    else:
-        assert len(exercise.request(PRACTICE_SEED).cases) >= 2
-        trials = [({exercise.name: mistake.answer}, mistake) for mistake in exercise.mistakes]
-    for namespace, mistake in trials:
-        assert exercise.check(namespace).state == "wrong", mistake.id
+        assert exercise.check(right).state == "right"
+        for key, answer in exercise.answers.items():
+            for mistake in answer.mistakes:
+                assert exercise.check(right | {key: mistake.answer}).state == "wrong", mistake.id
+        return
+    request = exercise.request(SEEDS[-1])
+
+    def judged(function):  # not through `observe`, which bans every function of a checks file
+        seen = [{"value": exercise.result(function, case)} for case in request.cases]
+        return exercise.judge(request, seen)
+
+    assert judged(exercise.reference).state == "right"
+    for mistake in exercise.mistakes:
+        assert judged(mistake.answer).misconception == mistake.id
