@@ -30,6 +30,7 @@ def checks_and_cells_agree(lesson: Lesson) -> Iterator[str]:
     for index, (cell, wanted) in enumerate(zip(lesson.master.cells, labelled.cells, strict=True)):
         if cell != wanted:
             yield f"{describe_cell(index, cell)}: its id or points are stale; run `make notebooks`"
+            return
 
 
 def released_ids_remain(lesson: Lesson) -> Iterator[str]:
