@@ -134,8 +134,7 @@ def _prepare(folder: GradingFolder, course: Course, settings: dict[str, Any]) ->
             sheet = load_sheet(course, record.lesson)
             bases[record.lesson] = digest([sheet.digest, settings["timeout"], grader])
         finished = folder.has_mark(record) and record.feedback
-        kept = folder.path("autograded", record).exists()
-        if not (finished and kept and record.basis == bases[record.lesson]):
+        if not finished or record.basis != bases[record.lesson]:
             record.graded, record.problem, record.basis = "", "", bases[record.lesson]
             folder.save(record)
             waiting.append(record)

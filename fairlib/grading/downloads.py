@@ -114,23 +114,27 @@ def _parts(path: str) -> tuple[str, ...]:
 
 def _unwrapped(uploads: list[Upload], lessons: Collection[str]) -> list[Upload]:
     """Drop a folder that wraps the whole class, as zipping a folder makes one."""
-    while len({upload.parts[0] for upload in uploads}) == 1:
+    while len({u.parts[0] for u in uploads}) == 1 and all(len(u.parts) > 1 for u in uploads):
         top = uploads[0].parts[0]
         inner = {upload.parts[1] for upload in uploads if len(upload.parts) > 2}
-        named = top.casefold() in ("submitted", "submissions") and inner
-        if _MOODLE.match(top) or not (named or len(inner) > 1) or not inner.isdisjoint(lessons):
+        loose = [upload.parts[1] for upload in uploads if len(upload.parts) == 2]
+        inner |= {found["name"] for found in map(_platform_name, loose) if found}
+        wraps = top.casefold() in ("submitted", "submissions") or len(inner) > 1
+        if not wraps or _platform_name(top) or not inner.isdisjoint(lessons):
             break
         uploads = [replace(upload, parts=upload.parts[1:]) for upload in uploads]
     return uploads
 
 
+def _platform_name(name: str) -> re.Match[str] | None:
+    return _MOODLE.fullmatch(name) or _CANVAS.fullmatch(name)
+
+
 def _with_owner(upload: Upload) -> Upload:
     parts = [part for part in upload.parts if part != ".."] or ["unnamed"]
     found = next(filter(None, map(_MOODLE.fullmatch, parts)), None)
-    # A date in a student's own file name can look like Canvas's numbers, but not like its ids.
-    canvas = _CANVAS.fullmatch(parts[-1])
-    if canvas and (len(parts) == 1 or min(len(canvas["id"]), len(canvas["upload"])) > 2):
-        found = found or canvas
+    if len(parts) == 1:  # deeper down, what looks like Canvas's ids is a student's date
+        found = _platform_name(parts[0])
     if found is None:
         student = parts[0] if len(parts) > 1 else parts[0].partition(".ipynb")[0]
         return replace(upload, student=student, name=parts[-1])

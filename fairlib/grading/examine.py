@@ -140,7 +140,8 @@ class Examiner:
     def _run(self, session: Session, row: Row) -> Output:
         if row not in self._stopped:
             try:
-                return _as_output(session.run(row.source))
+                lessons_own = row.role in ("setup", "demonstration")
+                return _as_output(session.run(row.source, lessons_own=lessons_own))
             except Stopped as cause:
                 self._stopped[row] = str(cause)
         return Output(stopped=self._stopped[row])

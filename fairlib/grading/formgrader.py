@@ -9,7 +9,7 @@ from fairlib.grading.records import GradingFolder
 _FORMGRADER = "nbgrader.server_extensions.formgrader"
 
 
-class _FormgraderOnly(ServerApp):
+class FormgraderOnly(ServerApp):
     def find_server_extensions(self) -> None:
         self.jpserver_extensions = {_FORMGRADER: True}
 
@@ -24,4 +24,4 @@ def serve(folder: GradingFolder, *, browser: bool = True) -> None:
         "--allow-root",
     ]
     with contextlib.chdir(folder.root):  # where formgrader looks for nbgrader_config.py
-        _FormgraderOnly.launch_instance(arguments)
+        FormgraderOnly.launch_instance(arguments)

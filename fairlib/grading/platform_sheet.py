@@ -44,7 +44,10 @@ class PlatformSheet:
         if any(any(map(fold, row[len(header) :])) for row in body):
             raise ValueError(f"{path} has a row with more cells than its header")
         body = [row for row in body if [fold(cell) for cell in row] != header]
-        self.students = self._canvas(header, body) if "id" in header else self._moodle(header, body)
+        # Some of Moodle's translations call the participant's column "ID" as well.
+        ids = [fold(_cell(row, header.index("id"))) for row in body] if "id" in header else []
+        canvas = ids and not any(map(_PARTICIPANT.fullmatch, ids))
+        self.students = self._canvas(header, body) if canvas else self._moodle(header, body)
         if not self.students:
             raise ValueError(f"{path} lists no students")
 

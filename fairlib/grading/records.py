@@ -65,7 +65,8 @@ class GradingFolder:
 
     def has_mark(self, record: Record) -> bool:
         """Whether the gradebook's mark belongs to the files that are submitted now."""
-        return not record.problem and record.graded == digest(self.submitted_files(record))
+        finished = not record.problem and self.path("autograded", record).exists()
+        return finished and record.graded == digest(self.submitted_files(record))
 
     def secret(self) -> str:
         """The secret behind the test inputs, drawn once so that a regrade marks alike."""

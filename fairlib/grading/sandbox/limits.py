@@ -7,4 +7,5 @@ OPEN_FILES = 256
 OUTPUT_CHARACTERS = 10_000  # for each cell
 PICTURE_CHARACTERS = 1_000_000  # for each cell, in base64
 REPLY_BYTES = 32 * 2**20
+LESSON_SECONDS = 120  # at least, for a cell of the lesson itself, however short the timeout
 TIMEOUTS_PER_NOTEBOOK = 20  # a whole notebook may take this many times the limit of one cell

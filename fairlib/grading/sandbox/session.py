@@ -115,21 +115,22 @@ class Session:
     ) -> None:
         self._server, self._modules, self._files = server, list(modules), dict(files)
         self._timeout = timeout
-        self._seconds_left = timeout * limits.TIMEOUTS_PER_NOTEBOOK
-        self._finished: list[str] = []
+        self._seconds_left = timeout * limits.TIMEOUTS_PER_NOTEBOOK + limits.LESSON_SECONDS
+        self._finished: list[tuple[str, float]] = []
         self._channel: socket.socket | None = None
 
-    def run(self, source: str) -> Any:
-        reply = self.ask("run", source)
-        self._finished.append(source)
+    def run(self, source: str, *, lessons_own: bool = False) -> Any:
+        timeout = max(self._timeout, limits.LESSON_SECONDS if lessons_own else 0)
+        reply = self.ask("run", source, timeout)
+        self._finished.append((source, timeout))
         return reply
 
-    def ask(self, action: str, argument: Any) -> Any:
+    def ask(self, action: str, argument: Any, timeout: float | None = None) -> Any:
         """Return the kernel's reply, which may be any JSON value, or raise `Stopped`."""
         request = pickle.dumps((action, argument))
         while self._channel is None:
             self._replay()
-        return self._exchange(request)
+        return self._exchange(request, timeout or self._timeout)
 
     def close(self) -> None:
         if self._channel:
@@ -143,23 +144,23 @@ class Session:
         self._channel.sendall(pickle.dumps(("start", self._files)))
         if self._channel.recv(16) != b"null\n":
             raise OSError("the kernel did not start")
-        for source in self._finished:
+        for source, timeout in self._finished:
             try:
-                self._exchange(pickle.dumps(("run", source)))
+                self._exchange(pickle.dumps(("run", source)), timeout)
             except Stopped:
-                self._finished.remove(source)
+                self._finished.remove((source, timeout))
                 return
 
-    def _exchange(self, request: bytes) -> Any:
+    def _exchange(self, request: bytes, timeout: float) -> Any:
         assert self._channel is not None
         if self._seconds_left < 0:
             raise TimeoutError(
                 f"the notebook took over {limits.TIMEOUTS_PER_NOTEBOOK} times the limit of one cell"
             )
-        meter = _Meter(self._server, self._timeout)
+        meter = _Meter(self._server, timeout)
         try:
             try:
-                self._channel.settimeout(10 * self._timeout)
+                self._channel.settimeout(10 * timeout)
                 self._channel.sendall(request)
                 line = _read_line(self._channel, meter)
                 # What a failed allocation leaves behind would starve the cells after it.
