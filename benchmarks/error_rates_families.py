@@ -17,7 +17,7 @@ from fairlib.simulation import (
     study,
 )
 
-N_SETS = 1000
+N_SETS = {100: 1000, 1000: 300}  # by the number of rows
 EQUAL_MODELS = [NearestMean(range(first, first + 3)) for first in range(0, 15, 3)]
 EQUAL_COLUMNS = TwoClasses((0.8,) * 15)
 UNEQUAL_COLUMNS = TwoClasses(tuple(np.linspace(0.4, 0.9, 20)))
@@ -68,7 +68,7 @@ def best_of_twenty_columns(data: Sample) -> dict[str, float | fl.Interval]:
 
 def family_cell(n_rows: int, n_jobs: int) -> dict[str, Estimate]:
     """Family-wise false alarms, and the bias and coverage of the bootstrap correction."""
-    run = partial(study, n_rows=n_rows, n_sets=N_SETS, n_jobs=n_jobs)
+    run = partial(study, n_rows=n_rows, n_sets=N_SETS[n_rows], n_jobs=n_jobs)
     figures = {}
     for measure in (any_of_ten_pairs, over_fifteen_tables):
         found = run(measure, EQUAL_COLUMNS)
@@ -79,4 +79,4 @@ def family_cell(n_rows: int, n_jobs: int) -> dict[str, Estimate]:
     return figures | {"coverage": search.coverage(search.mean("truth"), "interval")}
 
 
-CELLS: dict[str, Cell] = {f"families / {n}": partial(family_cell, n) for n in (100, 1000)}
+CELLS: dict[str, Cell] = {f"families / {n}": partial(family_cell, n) for n in N_SETS}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -77,6 +78,7 @@ class Ranking(Displayed):
         return Sheet(title, rows, ("model", "mean rank"), notes)
 
 
+@cache
 def critical_difference(n_models: int, n_datasets: int, alpha: float = ALPHA) -> float:
     """Give the distance at which Nemenyi's test tells two mean ranks apart.
 
