@@ -1,16 +1,19 @@
 """Checks for lesson 00."""
 
+from typing import Any
+
 import numpy as np
 
 from fairlib.course.exercises import Function, Mistake
 
 
-def label_pairs(rng):
+def label_pairs(rng: np.random.Generator) -> list[dict[str, Any]]:
     cases = []
-    for size in (4, 7, 30):
-        truth = rng.integers(0, 2, size)
+    for size, classes in [(4, 2), (7, 2), (30, 5)]:
+        truth = rng.integers(0, classes, size)
         wrong = rng.permutation(size) < rng.integers(1, (size + 1) // 2)
-        cases.append({"truth": truth, "predicted": np.where(wrong, 1 - truth, truth)})
+        other = (truth + classes // 2) % classes  # with many classes, never the next label
+        cases.append({"truth": truth, "predicted": np.where(wrong, other, truth)})
     return cases
 
 
@@ -32,6 +35,11 @@ EXERCISES = [
                 "error-rate",
                 lambda truth, predicted: np.mean(truth != predicted),
                 "That is the share of wrong predictions. Count the right ones.",
+            ),
+            Mistake(
+                "labels-subtracted",
+                lambda truth, predicted: 1 - np.mean(np.abs(truth - predicted)),
+                "Subtracting labels works only for 0 and 1. Ask whether they are equal.",
             ),
             Mistake(
                 "percentage",

@@ -1,6 +1,8 @@
 """Checks for lesson 01."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +17,7 @@ COVARIANCE = (UNPAIRED_VARIANCE - SD_D**2) / 2
 PATIENTS, COMPLETE, K = 600, 450, 5
 
 
-def spread(value, *mistakes):
+def spread(value: float, *mistakes: Mistake, tolerance: float | None = None) -> Number:
     """A variance or covariance of the five scores, with the slips common to both."""
     return Number(
         value,
@@ -24,29 +26,30 @@ def spread(value, *mistakes):
             Mistake("sum-not-mean", value * 4, "That is the sum. Now divide by J − 1."),
             *mistakes,
         ],
+        tolerance,
     )
 
 
-def root_of(variance):
+def root_of(variance: float) -> Mistake:
     return Mistake("sd-not-variance", variance**0.5, "That is the standard deviation. Square it.")
 
 
-def dealt(count):
+def dealt(count: int) -> np.ndarray:
     return np.bincount(np.arange(count) % K)
 
 
-def rare_class_tables(rng):
+def rare_class_tables(rng: np.random.Generator) -> list[dict[str, Any]]:
     return [
         {"n": k * size, "rare": int(rng.integers(2, size)), "size": size}
         for k, size in [(3, 4), (5, int(rng.integers(6, 12))), (10, int(rng.integers(20, 30)))]
     ]
 
 
-def chance_of_none(n, rare, size):
+def chance_of_none(n: int, rare: int, size: int) -> float:
     return math.comb(n - rare, size) / math.comb(n, size)
 
 
-def labels_with_leftovers(rng):
+def labels_with_leftovers(rng: np.random.Generator) -> list[dict[str, Any]]:
     """No class divides evenly, so a dealer that restarts at fold 0 overfills it."""
     cases = []
     for k, classes, most in [(3, 2, 3), (4, 3, 8), (5, 7, 12)]:
@@ -56,7 +59,9 @@ def labels_with_leftovers(rng):
     return cases
 
 
-def deal_several_times(answer, y, k, seed):
+def deal_several_times(
+    answer: Callable[..., Any], y: np.ndarray, k: int, seed: int
+) -> dict[str, Any]:
     return {
         "folds": answer(y.copy(), k, seed),
         "the same seed again": answer(y.copy(), k, seed),
@@ -64,7 +69,7 @@ def deal_several_times(answer, y, k, seed):
     }
 
 
-def fault_in_dealing(value, y, k, seed):
+def fault_in_dealing(value: dict[str, Any], y: np.ndarray, k: int, seed: int) -> Mistake | None:
     dealings = np.array([value["folds"], *value["other seeds"]])
     if dealings.shape[1:] != y.shape or not np.isin(dealings, range(k)).all():
         return Mistake("fold-numbers", None, "Return one fold number per row, from 0 to `k - 1`.")
@@ -109,6 +114,7 @@ EXERCISES = [
                 Mistake("unpaired", VAR_A + VAR_B, "That ignores the pairing: c is missing."),
                 Mistake("covariance-once", VAR_A + VAR_B - COV, "Take the covariance off twice."),
                 Mistake("covariance-added", VAR_A + VAR_B + 2 * COV, "Subtract 2c; you added it."),
+                tolerance=0.11,  # a covariance rounded to three digits is taken off twice
             ),
         },
         hints=[
@@ -145,6 +151,15 @@ EXERCISES = [
                         "largest-class",
                         max(CLASS_SIZES),
                         "No fold is empty then, but many lack a class. Which runs out first?",
+                    ),
+                    *(
+                        Mistake(
+                            "one-off",
+                            min(CLASS_SIZES) + step,
+                            "Deal the rarest class into that many folds. Is there a row to spare, "
+                            "or a fold without one?",
+                        )
+                        for step in (-1, 1)
                     ),
                     Mistake(
                         "number-of-classes",
@@ -188,6 +203,14 @@ EXERCISES = [
                         "ratio-of-sds",
                         UNPAIRED_VARIANCE**0.5 / SD_D,
                         "That compares standard deviations. More scores divide the *variance*.",
+                    ),
+                    *(
+                        Mistake(
+                            "made-whole",
+                            whole(UNPAIRED_VARIANCE / SD_D**2),
+                            "Nearly. This is a factor, not a count, so keep its decimals.",
+                        )
+                        for whole in (math.floor, math.ceil)
                     ),
                     Mistake(
                         "sds-added",
@@ -257,6 +280,11 @@ EXERCISES = [
                         "only-pairing-lost",
                         ["b", "e"],
                         "More than the pairing is lost: one model never meets certain patients.",
+                    ),
+                    Mistake(
+                        "remedy-missed",
+                        ["b", "c"],
+                        "Both are true. Does either remedy give the two models the same rows?",
                     ),
                     Mistake(
                         "repeats-cure-bias",

@@ -1,7 +1,9 @@
 """Checks for lesson 02."""
 
 import math
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.stats import binom
@@ -20,17 +22,17 @@ LEAKY_CODES = [np.mean([*P, 1]), np.mean([*Q, 0]), np.mean([0])]
 ROWS, FOLD = 300, 60
 
 
-def honest_codes(unseen):
-    return [np.mean(P), np.mean(Q), float(unseen)]
+def honest_codes(unseen: float | np.floating) -> list[float]:
+    return [float(code) for code in (np.mean(P), np.mean(Q), unseen)]
 
 
-def with_holes(table, holes, rng):
+def with_holes(table: np.ndarray, holes: int, rng: np.random.Generator) -> np.ndarray:
     """Erase as many values from every column, so that imputing always matters."""
     erased = rng.random(table.shape).argsort(axis=0) < holes
     return np.where(erased, np.nan, table)
 
 
-def tables_with_holes(rng):
+def tables_with_holes(rng: np.random.Generator) -> list[dict[str, Any]]:
     # Distinct powers of two keep means and medians apart in the case that a learner reads.
     small = 2.0 ** rng.permutation(8)[:, None]
     large = rng.lognormal(size=(30, 3)) * [1, 10, 100]
@@ -40,7 +42,14 @@ def tables_with_holes(rng):
     ]
 
 
-def prepare(train, test, rows=lambda train, test: train, fill=np.nanmedian, refill=True, ddof=0):
+def prepare(
+    train: np.ndarray,
+    test: np.ndarray,
+    rows: Callable[..., np.ndarray] = lambda train, test: train,
+    fill: Callable[..., np.ndarray] = np.nanmedian,
+    refill: bool = True,
+    ddof: int = 0,
+) -> np.ndarray:
     known = rows(train, test)
     filling = fill(known, axis=0)
     if refill:
@@ -49,7 +58,12 @@ def prepare(train, test, rows=lambda train, test: train, fill=np.nanmedian, refi
     return (filled - np.nanmean(known, axis=0)) / np.nanstd(known, axis=0, ddof=ddof)
 
 
-def noise_with_holes(rng):
+def scaled_on_test(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+    filled = np.where(np.isnan(test), np.nanmedian(train, axis=0), test)
+    return prepare(filled, filled)
+
+
+def noise_with_holes(rng: np.random.Generator) -> list[dict[str, Any]]:
     cases = []
     for rows, columns, k in [(24, 20, 2), (45, 40, 3)]:
         y = rng.permutation(rows) % 2
@@ -58,11 +72,19 @@ def noise_with_holes(rng):
     return cases
 
 
-def split_scores(X, y, splits, outside=0, strategy="median", scale=True):
+def split_scores(
+    X: np.ndarray,
+    y: np.ndarray,
+    splits: list[tuple[np.ndarray, np.ndarray]],
+    outside: int = 0,
+    strategy: str = "median",
+    scale: bool = True,
+    kept: int | str = 3,
+) -> np.ndarray:
     """Score the script's steps, with the first `outside` of them fitted on every row."""
-    steps = [
+    steps: list[Any] = [
         SimpleImputer(strategy=strategy),
-        SelectKBest(k=3),
+        SelectKBest(k=kept),
         StandardScaler() if scale else None,
     ]
     for step in steps[:outside]:
@@ -71,11 +93,11 @@ def split_scores(X, y, splits, outside=0, strategy="median", scale=True):
     return cross_val_score(model, X, y, cv=splits, scoring="neg_log_loss")
 
 
-def category_sizes(rng):
+def category_sizes(rng: np.random.Generator) -> list[dict[str, Any]]:
     return [{"m": m} for m in (4, 1, 2 * int(rng.integers(2, 6)) + 1, 2 * int(rng.integers(6, 20)))]
 
 
-def leaky_accuracy(m, tie=0.5):
+def leaky_accuracy(m: int, tie: float = 0.5) -> float:
     agreeing = np.arange(1, m + 1)
     return binom.pmf(agreeing - 1, m - 1, 0.5) @ np.heaviside(agreeing - m / 2, tie)
 
@@ -150,6 +172,16 @@ EXERCISES = [
                         "Look at the two caps. Where does each one's limit come from?",
                     ),
                     Mistake(
+                        "worst-left-out",
+                        ["b", "d"],
+                        "Both leak. So does the step that is beyond repair: list it here too.",
+                    ),
+                    Mistake(
+                        "components-are-fixed",
+                        ["d", "e"],
+                        "Both leak. And which rows decide the directions of the components?",
+                    ),
+                    Mistake(
                         "fixed-rule-leaks",
                         ["b", "d", "e", "f"],
                         "A limit that was fixed in advance learns nothing from the rows.",
@@ -190,6 +222,12 @@ EXERCISES = [
                 "fitted-on-test",
                 partial(prepare, rows=lambda train, test: test),
                 "You fitted the steps on the test rows. Take every number from `train`.",
+            ),
+            Mistake(
+                "scaled-on-test",
+                scaled_on_test,
+                "The holes are filled well. The mean and the standard deviation must come from "
+                "`train` too.",
             ),
             Mistake(
                 "fitted-on-all",
@@ -244,6 +282,14 @@ EXERCISES = [
                 "mean-not-median",
                 partial(split_scores, strategy="mean"),
                 "No leak now, but the script filled with the median: see the imputer's `strategy`.",
+            ),
+            *(
+                Mistake(
+                    "selection-changed",
+                    partial(split_scores, kept=kept),
+                    "No leak now, but the script kept only the best three columns.",
+                )
+                for kept in ("all", 10)
             ),
             Mistake(
                 "scaler-dropped",

@@ -1,6 +1,8 @@
 """Checks for lesson 03."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +12,11 @@ NAIVE = "This is the naive error: the 1/(k−1) term is missing."
 DIVIDES_BY_J = "`np.std` divides by J; you need J−1. Pass `ddof=1`."
 
 
-def factor(n_splits, q):
+def factor(n_splits: float, q: float) -> float:
     return math.sqrt(1 / n_splits + q)
 
 
-def corrected_error(s, n_splits, k, tolerance=None):
+def corrected_error(s: float, n_splits: int, k: int) -> Number:
     """The corrected error for repeated k-fold, with the usual slips."""
     slips = [
         Mistake("naive-error", s * factor(n_splits, 0), NAIVE),
@@ -35,10 +37,10 @@ def corrected_error(s, n_splits, k, tolerance=None):
         ),
         Mistake("no-root", s * factor(n_splits, 1 / (k - 1)) ** 2, "The square root is missing."),
     ]
-    return Number(s * factor(n_splits, 1 / (k - 1)), slips, tolerance)
+    return Number(s * factor(n_splits, 1 / (k - 1)), slips)
 
 
-def naive_error(s, n_splits, k):
+def naive_error(s: float, n_splits: int, k: int) -> Number:
     slips = [
         Mistake("folds-for-splits", s / math.sqrt(k), "J counts all the splits of all repeats."),
         Mistake("no-root", s / n_splits, "Divide s by the *square root* of J."),
@@ -46,7 +48,7 @@ def naive_error(s, n_splits, k):
     return Number(s / math.sqrt(n_splits), slips)
 
 
-def random_splits(rng):
+def random_splits(rng: np.random.Generator) -> list[dict[str, Any]]:
     cases = []
     for n_rows, test_sizes in [(5, [1, 2, 2]), (40, [4, 9, 14, 7, 20]), (90, [18] * 12)]:
         orders = [rng.permutation(n_rows) for _ in test_sizes]
@@ -59,24 +61,29 @@ def random_splits(rng):
     return cases
 
 
-def error_with(ratio, ddof=1):
+def error_with(ratio: Callable[..., float], ddof: int = 1) -> Callable[..., float]:
     """An answer to `error_from_splits` that takes q from the sizes by `ratio`."""
 
-    def answer(differences, splits):
+    def answer(differences: np.ndarray, splits: list[tuple[np.ndarray, np.ndarray]]) -> float:
         train, test = np.array([[len(rows) for rows in split] for split in splits]).T
         return np.std(differences, ddof=ddof) * factor(len(splits), ratio(train, test))
 
     return answer
 
 
-def size_ratio(train, test):
+def size_ratio(train: np.ndarray, test: np.ndarray) -> float:
     return test.mean() / train.mean()
 
 
-def gaps_near_the_bar(rng):
+def gaps_near_the_bar(rng: np.random.Generator) -> list[dict[str, Any]]:
     """Each gap is built to need a chosen number of repeats, well clear of a rounding edge."""
     cases = []
-    designs = [(5, rng.integers(2, 5), 1), (4, 0, 1), (10, rng.integers(5, 9), -1), (3, 1, 1)]
+    designs: list[tuple[int, Any, int]] = [
+        (5, rng.integers(2, 5), 1),
+        (4, 0, 1),
+        (10, rng.integers(5, 9), -1),
+        (3, 1, 1),
+    ]
     for k, repeats, sign in [*designs, (5, 0, -1), (2, rng.integers(150, 400), 1)]:
         s = round(rng.uniform(0.01, 0.05), 3)
         splits = k * (repeats - rng.uniform(0.6, 0.75))
@@ -85,16 +92,16 @@ def gaps_near_the_bar(rng):
     return cases
 
 
-def splits_needed(gap, s, k, corrected=True):
+def splits_needed(gap: float, s: float, k: int, corrected: bool = True) -> float:
     room = (gap / (2 * s)) ** 2 - corrected / (k - 1)
     return 1 / room if room > 0 else 0
 
 
-def repeats_needed(gap, s, k):
+def repeats_needed(gap: float, s: float, k: int) -> int:
     return math.ceil(splits_needed(gap, s, k) / k)
 
 
-def correlated_designs(rng):
+def correlated_designs(rng: np.random.Generator) -> list[dict[str, Any]]:
     drawn = [(int(rng.integers(3, 200)), round(rng.uniform(0.05, 0.45), 2)) for _ in range(3)]
     return [{"J": J, "rho": rho} for J, rho in [(10, 0.0), (25, 0.2), *drawn]]
 
@@ -146,6 +153,7 @@ EXERCISES = [
                     Mistake("naive-verdict", 0.006 / 0.002, "Divide by the *corrected* error."),
                     Mistake("gap-over-s", 0.006 / 0.02, "Divide by the corrected error, not by s."),
                 ],
+                tolerance=0.006,  # the error may have been rounded to two digits first
             ),
         },
         hints=[
@@ -277,6 +285,11 @@ EXERCISES = [
                         "Ten is the number of repeats. k is the number of folds in each.",
                     ),
                     Mistake(
+                        "one-over-k",
+                        0.011 / (0.016 * factor(50, 1 / 5)),
+                        "The second term is test rows over *training* rows: 1/(k−1), not 1/k.",
+                    ),
+                    Mistake(
                         "error-not-ratio",
                         0.016 * factor(50, 1 / 4),
                         "That is the corrected error. Divide the gap by it.",
@@ -316,6 +329,11 @@ EXERCISES = [
                 "rounds-down",
                 lambda gap, s, k: int(splits_needed(gap, s, k) / k),
                 "That is one repeat too few. Round up.",
+            ),
+            Mistake(
+                "gives-up-early",
+                lambda gap, s, k: needed if (needed := repeats_needed(gap, s, k)) <= 100 else 0,
+                "Your search stops too soon. Return 0 only when the floor rules the gap out.",
             ),
             Mistake(
                 "dropped-sign",

@@ -2,6 +2,8 @@
 
 from functools import partial
 from itertools import product
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 from scipy.stats import binom, norm
@@ -25,7 +27,11 @@ SIGMA = np.sqrt(0.75 * 0.25 / 300)
 LARGEST_OF_100 = norm.expect(lambda z: z * 100 * norm.cdf(z) ** 99)
 
 
-def guessing_contests(rng):
+def as_fraction(per_cent: float) -> Mistake:
+    return Mistake("fraction", per_cent / 100, "That is a fraction. Give it in per cent.")
+
+
+def guessing_contests(rng: np.random.Generator) -> list[dict[str, Any]]:
     return [
         {"candidates": int(rng.integers(*many)), "rows": rows, "right": int(rng.integers(*right))}
         for many, rows, right in [
@@ -36,19 +42,28 @@ def guessing_contests(rng):
     ]
 
 
-def error(x, y, degree, train, test):
+def error(x: np.ndarray, y: np.ndarray, degree: int, train: np.ndarray, test: np.ndarray) -> float:
     return np.mean((np.polyval(np.polyfit(x[train], y[train], degree), x[test]) - y[test]) ** 2)
 
 
-def nested_errors(x, y, degrees, outer_splits, inner_cv, slip=None):
+def nested_errors(
+    x: np.ndarray,
+    y: np.ndarray,
+    degrees: list[int],
+    outer_splits: list[tuple[np.ndarray, np.ndarray]],
+    inner_cv: KFold,
+    slip: str = "",
+) -> list[float]:
     errors = []
     for train, test in outer_splits:
         rows = {"all-rows": np.arange(len(x)), "positions": np.arange(len(train))}.get(slip, train)
         splits = [(rows[a], rows[b]) for a, b in inner_cv.split(rows)]
-        inner = [np.mean([error(x, y, degree, *split) for split in splits]) for degree in degrees]
+        inner = [fmean(error(x, y, degree, *split) for split in splits) for degree in degrees]
         outer = [error(x, y, degree, train, test) for degree in degrees]
         chooser = outer if slip == "test-rows" else inner
         best = np.argmax(chooser) if slip == "largest" else np.argmin(chooser)
+        if slip == "index":
+            outer[best] = error(x, y, int(best), train, test)
         errors.append(inner[best] if slip == "inner-score" else outer[best])
     return errors
 
@@ -72,6 +87,11 @@ LOOP_MISTAKES = [
             "test-rows",
             "You picked the degree with the best test error. Only the inner loop may choose.",
         ),
+        (
+            "index-as-degree",
+            "index",
+            "`argmin` gives a position in `degrees`. Look up the degree that stands there.",
+        ),
         ("largest-error", "largest", "These are errors, so the best degree has the smallest."),
         (
             "inner-score-reported",
@@ -82,7 +102,7 @@ LOOP_MISTAKES = [
 ]
 
 
-def noisy_curve(rng, rows, k, degrees):
+def noisy_curve(rng: np.random.Generator, rows: int, k: int, degrees: list[int]) -> dict[str, Any]:
     x = rng.uniform(-1, 1, rows)
     return {
         "x": x,
@@ -93,7 +113,7 @@ def noisy_curve(rng, rows, k, degrees):
     }
 
 
-def noisy_curves(rng):
+def noisy_curves(rng: np.random.Generator) -> list[dict[str, Any]]:
     """A slip may pick the right degrees by chance, so redraw until each gives its own result."""
     answers = [nested_errors, *(mistake.answer for mistake in LOOP_MISTAKES)]
     while True:
@@ -127,6 +147,7 @@ EXERCISES = [
                         "That is the best candidate's outer mean. Choose anew in each split, "
                         "by the inner scores.",
                     ),
+                    as_fraction(NESTED),
                 ],
                 tolerance=0.05,
             ),
@@ -212,6 +233,7 @@ EXERCISES = [
                         OUTCOMES.max(),
                         "That is the best case. Average over all four cases.",
                     ),
+                    as_fraction(OUTCOMES.max(axis=1).mean()),
                 ],
                 tolerance=0.05,
             ),
@@ -228,6 +250,7 @@ EXERCISES = [
                         TRUTH.mean(),
                         "The choice is better than a coin toss. Count how often B wins.",
                     ),
+                    as_fraction(TRUTH[OUTCOMES.argmax(axis=1)].mean()),
                 ],
                 tolerance=0.05,
             ),

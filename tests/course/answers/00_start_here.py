@@ -6,7 +6,8 @@ ANSWERS = {
         ],
         "wrong": [
             ("def accuracy(a, b): return (a == b).sum()", "count-not-share"),
-            ("def accuracy(a, b): return abs(a - b).mean()", "error-rate"),
+            ("def accuracy(a, b): return (a != b).mean()", "error-rate"),
+            ("def accuracy(a, b): return 1 - abs(a - b).mean()", "labels-subtracted"),
             ("def accuracy(a, b): return (a == b).mean() * 100", "percentage"),
             ("def accuracy(a, b): return 0.75", "other"),
         ],

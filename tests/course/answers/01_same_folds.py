@@ -27,6 +27,8 @@ ANSWERS = {
             SCORES + "(variance_a, covariance), (_, variance_b) = np.cov(a, b)\n"
             "variance_d = np.var(a - b, ddof=1)",
             "variance_a, variance_b, covariance, variance_d = 46.5, 20.5, 29.8, 7.5",
+            "variance_a, variance_b, covariance = 46.5, 20.5, 29.8\n"
+            "variance_d = variance_a + variance_b - 2 * covariance",
         ],
         "wrong": [
             (SCORES + "variance_a = np.var(a)", "divides-by-j"),
@@ -41,6 +43,7 @@ ANSWERS = {
             ("fold_sizes = [16, 16, 16, 15, 15]", "dealt-together"),
             ("fold_sizes = [14] * 5", "leftovers-dropped"),
             ("largest_k = 47", "largest-class"),
+            ("largest_k = 7", "one-off"),
         ],
     },
     "worth_of_pairing": {
@@ -50,6 +53,7 @@ ANSWERS = {
             ("correlation = 1.75", "covariance-once"),
             ("times_as_many = 2.5", "ratio-of-sds"),
             ("times_as_many = 3.5**2", "sds-added"),
+            ("times_as_many = 7", "made-whole"),
         ],
     },
     "chance_of_none": {
@@ -68,6 +72,7 @@ ANSWERS = {
         "wrong": [
             ("true_statements = ['a', 'c', 'e']", "seed-fixes-patients"),
             ("true_statements = 'bcde'", "repeats-cure-bias"),
+            ("true_statements = 'bc'", "remedy-missed"),
             ("shared_patients = 24", "dropped-rows-counted"),
         ],
     },

@@ -42,6 +42,7 @@ ANSWERS = {
         "wrong": [
             ("must_be_inside = ['e']", "only-labels-leak"),
             ("must_be_inside = 'b, e'", "quartile-is-fixed"),
+            ("must_be_inside = 'bd'", "worst-left-out"),
             ("beyond_repair = 'd'", "can-be-applied"),
         ],
     },
@@ -52,6 +53,7 @@ ANSWERS = {
             (prepare(known="pd.concat([train, test])"), "fitted-on-all"),
             (prepare(measured="known"), "scaled-before-filling"),
             (prepare(ddof=1), "sample-sd"),
+            (prepare(measured="test.fillna(known.median())"), "scaled-on-test"),
             ("def prepare_test(a, b): return SimpleImputer().fit(a).transform(b)", "banned-call"),
         ],
     },
@@ -60,6 +62,10 @@ ANSWERS = {
         "wrong": [
             (SCRIPT.format(fill=":", select=":"), "selection-outside"),
             (SCRIPT.format(fill=":", select="train"), "imputer-outside"),
+            (
+                SCRIPT.format(fill="train", select="train").replace("(3)", "(99)"),
+                "selection-changed",
+            ),
         ],
     },
     "copied_frauds": {

@@ -21,7 +21,10 @@ ANSWERS = {
         ],
     },
     "hundred_splits": {
-        "right": ["paper_naive_se, paper_corrected_se, paper_ratio = 0.002, 0.0070, 0.86"],
+        "right": [
+            "paper_naive_se, paper_corrected_se, paper_ratio = 0.002, 0.0070, 0.86",
+            "paper_naive_se, paper_corrected_se, paper_ratio = 0.002, 0.007, 0.006 / 0.007",
+        ],
         "wrong": [
             ("paper_corrected_se = 0.002", "naive-error"),
             ("paper_ratio = 3", "naive-verdict"),
@@ -60,6 +63,7 @@ ANSWERS = {
         "wrong": [
             ("colleague_fault = 'a'", "folds-for-splits"),
             ("colleague_ratio = 0.011 / 0.016 / (1 / 50 + 1 / 9) ** 0.5", "repeats-for-folds"),
+            ("colleague_ratio = 1.47", "one-over-k"),
         ],
     },
     "repeats_needed": {
@@ -67,6 +71,10 @@ ANSWERS = {
         "wrong": [
             (SEARCH.format(size="abs(gap)", q="0"), "naive-error"),
             (SEARCH.format(size="gap", q="1 / (k - 1)"), "dropped-sign"),
+            (
+                SEARCH.format(size="abs(gap)", q="1 / (k - 1)").replace("10_000", "100"),
+                "gives-up-early",
+            ),
         ],
     },
     "variance_ratio": {

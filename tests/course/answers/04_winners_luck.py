@@ -26,6 +26,7 @@ ANSWERS = {
             ("nested_score = 73.5", "inner-score-reported"),
             ("nested_score = 71.5", "chosen-on-test"),
             ("nested_score = 69.25", "best-outer-mean"),
+            ("nested_score = 0.66", "fraction"),
         ],
     },
     "inside_the_loops": {
@@ -42,6 +43,7 @@ ANSWERS = {
             ("average_reported = 64", "luck-averages-out"),
             ("average_true = 64", "best-always-wins"),
             ("average_true = 62", "choice-is-random"),
+            ("average_reported = 0.66", "fraction"),
         ],
     },
     "chance_of_winner": {
@@ -68,6 +70,7 @@ ANSWERS = {
             (loops(result="min(map(outer, degrees))"), "chosen-on-test"),
             (loops(result="min(map(inner, degrees))"), "inner-score-reported"),
             (loops(result="outer(max(degrees, key=inner))"), "largest-error"),
+            (loops(result="outer(np.argmin([inner(d) for d in degrees]))"), "index-as-degree"),
         ],
     },
 }
