@@ -39,9 +39,6 @@ class Mistake:
     answer: Any
     message: str
 
-    def verdict(self, prefix: str = "") -> Verdict:
-        return Verdict("wrong", prefix + self.message, self.id)
-
 
 @dataclass(frozen=True)
 class Number:
@@ -73,6 +70,8 @@ class Number:
             return "That looks like a percentage. Give it as a fraction."
         if self.same(-number, expected):
             return "The size is right. Check the sign."
+        if isinstance(expected, int):
+            return "The answer is a whole number. Go through the step again."
         return "Go through the step again, and keep three significant digits."
 
 
@@ -88,9 +87,12 @@ class Choice:
         return self._picks(given) == self._picks(plain(expected))
 
     def advice(self, given: Plain) -> str:
-        if self._picks(given) <= self._picks(list(self.options)):
-            return "Read the options again."
-        return f"Choose from {', '.join(quote(option) for option in self.options)}."
+        picks, right = self._picks(given), self._picks(plain(self.value))
+        if not picks or not picks <= self._picks(list(self.options)):
+            return f"Choose from {', '.join(quote(option) for option in self.options)}."
+        if picks < right:
+            return "What you picked holds, but it is not all."
+        return "Not all of these hold." if len(picks) > 1 else "That one does not hold."
 
     def _picks(self, given: Plain) -> set[str]:
         if isinstance(given, list):
@@ -162,7 +164,7 @@ class Values(Exercise):
                 prefix = f"{so_far}`{name}` is not {quote(seen['value'])}. "
                 for mistake in answer.mistakes:
                     if answer.same(seen["value"], mistake.answer):
-                        return mistake.verdict(prefix)
+                        return Verdict("wrong", prefix + mistake.message, mistake.id)
                 return Verdict("wrong", prefix + answer.advice(seen["value"]), "other")
         if not blank:
             return Verdict("right")
@@ -242,13 +244,13 @@ class Function(Exercise):
     def _judge_properties(self, values: list[tuple[dict[str, Any], Plain]]) -> Verdict:
         assert self.accepts is not None
         for case, value in values:
-            prefix = f"With {quote_case(case)}, your answer gives {quote(value)}. "
+            example = f"With {quote_case(case)}, your answer gives {quote(value)}."
             try:
                 mistake = self.accepts(value, **case)
             except (TypeError, ValueError, LookupError):
-                return Verdict("wrong", prefix + "That is not the form the task asks for.", "type")
+                mistake = Mistake("type", None, "That is not the form that the task asks for.")
             if mistake:
-                return mistake.verdict(prefix)
+                return Verdict("wrong", f"{mistake.message}\n\n{example}", mistake.id)
         return Verdict("right")
 
     def _same(self, given: Plain, expected: Plain) -> bool:

@@ -84,9 +84,14 @@ def test_picks_are_read_however_they_are_typed(answer):
     assert values(a=Choice(["b", "d"], "abcd")).check({"a": answer}).state == "right"
 
 
-@pytest.mark.parametrize("answer", ["b", "abcd", "", 2])
-def test_too_few_or_too_many_picks_are_wrong(answer):
-    assert values(a=Choice(["b", "d"], "abcd")).check({"a": answer}).state == "wrong"
+@pytest.mark.parametrize(
+    ("answer", "told"),
+    [("b", "is not all"), ("abcd", "Not all of these"), ("", "Choose from"), (2, "Choose from")],
+)
+def test_too_few_or_too_many_picks_are_wrong(answer, told):
+    verdict = values(a=Choice(["b", "d"], "abcd")).check({"a": answer})
+    assert verdict.state == "wrong"
+    assert told in verdict.message
 
 
 def test_steps_are_judged_as_far_as_they_go():
