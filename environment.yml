@@ -15,7 +15,7 @@ dependencies:
   - numpy>=2.0
   - pandas>=2.2.2
   - pytest>=8.4
-  - scikit-learn>=1.8
+  - scikit-learn>=1.9
   - scipy>=1.13
   - threadpoolctl>=3.5
   - tqdm>=4.66

@@ -30,6 +30,8 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, pytest.
 def _moves(item: IPyNbCell) -> list[str]:
     from fairlib.grading.labels import describe_cell  # loads scikit-learn: only on a failure
 
+    if any(output.output_type == "error" for output in item.test_outputs or []):
+        return []
     place = describe_cell(item.parent.nb.cells.index(item.cell), item.cell)
     old, new = _text(item.cell.outputs), _text(stored_outputs(item.test_outputs or []))
     return [f"{item.path.stem}: {place}: {move}" for move in moved_numbers(old, new)]
