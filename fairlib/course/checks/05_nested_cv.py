@@ -1,23 +1,17 @@
 """Checks for lesson 05."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import binom
 
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 
-INNER = np.array([[66, 74, 70], [77, 71, 69], [68, 72, 79], [70, 76, 73]]) / 100
-OUTER = np.array([[74, 66, 69], [63, 71, 77], [69, 74, 71], [60, 69, 66]]) / 100
-ROWS = 140
-
-
-def at_picks(table, picks):
-    return table[np.arange(len(table)), picks].mean()
-
-
-NESTED = at_picks(OUTER, INNER.argmax(axis=1))
-BEST_INNER, BEST_OUTER = INNER.max(axis=1).mean(), OUTER.max(axis=1).mean()
+SHARES = np.array([0.5, 0.4, 0.1])
+AGREE = SHARES @ SHARES  # the chance that two rows have the same label
 FEWEST_FOLDS = math.ceil(1 / (1 - 0.93))
 
 ERRORS = (0.310, 0.230, 0.180)  # at 50, 100 and 200 rows
@@ -26,24 +20,28 @@ ALPHA = math.log2(FIRST_DROP / SECOND_DROP)
 LIMIT = ERRORS[2] - SECOND_DROP / (2**ALPHA - 1)
 
 
-def paired_studies(rng):
+def paired_studies(rng: np.random.Generator) -> list[dict[str, Any]]:
     cases = []
-    for seeds in (3, 6, 40):
+    for seeds, sign in ((3, 1), (6, -1), (40, 1)):
         truths = rng.uniform(0.6, 0.85, seeds).round(3)
-        misses = rng.permutation(np.linspace(-0.02, rng.uniform(0.04, 0.1), seeds))
+        misses = sign * rng.permutation(np.linspace(-0.02, rng.uniform(0.04, 0.1), seeds))
         cases.append({"estimates": (truths + misses).round(3), "truths": truths})
     return cases
 
 
-def standard_error(values, ddof=1):
+def standard_error(values: NDArray, ddof: int = 1) -> float:
     return values.std(ddof=ddof) / math.sqrt(len(values))
 
 
-def bias_with(error):
+def bias_with(error: Callable[[NDArray, NDArray], float]) -> Callable[..., tuple[float, float]]:
     return lambda estimates, truths: (np.mean(estimates - truths), error(estimates, truths))
 
 
-def error_tables(rng):
+def at_picks(table: NDArray, picks: NDArray) -> float:
+    return table[np.arange(len(table)), picks].mean()
+
+
+def error_tables(rng: np.random.Generator) -> list[dict[str, Any]]:
     cases = []
     for shape in ((2, 3), (3, 4), (5, 8), (10, 6)):
         inner, outer = rng.uniform(3, 9, (2, *shape)).round(2)
@@ -54,7 +52,7 @@ def error_tables(rng):
     return cases
 
 
-def two_candidates(rng):
+def two_candidates(rng: np.random.Generator) -> list[dict[str, Any]]:
     cases = []
     for rows, sign in ((1, 1), (4, -1), (10, 1), (25, -1)):
         first = round(rng.uniform(0.55, 0.7), 2)
@@ -63,18 +61,18 @@ def two_candidates(rng):
     return cases
 
 
-def joint_chances(p_first, p_second, rows):
+def joint_chances(p_first: float, p_second: float, rows: int) -> NDArray:
     counts = np.arange(rows + 1)
     return np.outer(binom.pmf(counts, rows, p_first), binom.pmf(counts, rows, p_second))
 
 
-def kept_score(p_first, p_second, rows, ties_to_first=1.0):
+def kept_score(p_first: float, p_second: float, rows: int, ties_to_first: float = 1.0) -> float:
     joint = joint_chances(p_first, p_second, rows)
     keeps_first = np.tril(joint, -1).sum() + ties_to_first * np.trace(joint)
     return keeps_first * p_first + (1 - keeps_first) * p_second
 
 
-def winning_score(p_first, p_second, rows):
+def winning_score(p_first: float, p_second: float, rows: int) -> float:
     shares = np.arange(rows + 1) / rows
     return np.sum(joint_chances(p_first, p_second, rows) * np.maximum.outer(shares, shares))
 
@@ -82,48 +80,54 @@ def winning_score(p_first, p_second, rows):
 EXERCISES = [
     Values(
         "read_the_table",
-        title="Read a nested table",
+        title="Three labels",
         stars=1,
         answers={
-            "nested_score": Number(
-                NESTED,
+            "chance_of_zero": Number(
+                1 - AGREE,
                 [
+                    Mistake("labels-agree", AGREE, "That is the chance that the labels agree."),
                     Mistake(
-                        "inner-best",
-                        BEST_INNER,
-                        "Those are the scores that chose the winners. Look the winners up in "
-                        "the outer table.",
+                        "one-order",
+                        (1 - AGREE) / 2,
+                        "Red then green and green then red are two data sets. Count both.",
                     ),
                     Mistake(
-                        "chose-on-outer",
-                        BEST_OUTER,
-                        "You took the best outer score of each split. Only the inner table may "
-                        "choose.",
-                    ),
-                    Mistake(
-                        "one-winner",
-                        OUTER[:, INNER.mean(axis=0).argmax()].mean(),
-                        "You used one candidate throughout. Each split has its own winner.",
+                        "equal-shares",
+                        1 - 1 / len(SHARES),
+                        "The nine data sets are not equally likely. Multiply the shares.",
                     ),
                 ],
-                tolerance=0.0006,
             ),
-            "flattery": Number(BEST_INNER - NESTED, tolerance=0.0006),
-            "training_size": Number(
-                ROWS * (len(OUTER) - 1) // len(OUTER),
+            "mean_nested": Number(
+                AGREE,
                 [
-                    Mistake("all-rows", ROWS, "No outer model saw all the rows."),
-                    Mistake("test-size", ROWS // len(OUTER), "That is the size of a test fold."),
+                    Mistake(
+                        "best-candidate",
+                        SHARES.max(),
+                        "That is the best candidate's accuracy. One row often picks another.",
+                    )
+                ],
+            ),
+            "mean_flat": Number(
+                AGREE + (1 - AGREE) / 2,
+                [
+                    Mistake(
+                        "mean-candidate",
+                        AGREE + (1 - AGREE) / len(SHARES),
+                        "When the labels differ, the best candidate gets one of the *two* rows "
+                        "right, however many candidates there are.",
+                    )
                 ],
             ),
         },
         hints=[
-            "In each line of `inner_table`, find the column with the highest score.",
-            "Average the entries of `outer_table` at those same four places. Each outer model "
-            "trained on all the folds but one.",
+            "Each split keeps the colour of its training row. When is that right on the other row?",
+            "Add up the chances of two reds, two greens and two blues. In every other data set "
+            "both splits miss, while the best candidate gets one row of the two right.",
         ],
-        explanation="The inner table chooses and the outer table scores. The result speaks for "
-        "the whole search, at the outer training size.",
+        explanation="The mean nested score is below the best candidate's accuracy, because the "
+        "procedure often chooses badly. The mean flat score is above it, which no model can be.",
     ),
     Values(
         "promises",
@@ -170,7 +174,8 @@ EXERCISES = [
                         "rounded-down",
                         FEWEST_FOLDS - 1,
                         "Work out (K − 1)/K for that K: it falls just short.",
-                    )
+                    ),
+                    Mistake("not-whole", 1 / (1 - 0.93), "Folds come in whole numbers."),
                 ],
             ),
         },
@@ -214,6 +219,11 @@ EXERCISES = [
                 "`np.std` divides by the number of seeds. Pass `ddof=1`.",
             ),
             Mistake(
+                "size-only",
+                lambda a, b: (abs(np.mean(a - b)), standard_error(a - b)),
+                "Keep the sign: estimates that run too low have a negative bias.",
+            ),
+            Mistake(
                 "sign",
                 lambda a, b: (np.mean(b - a), standard_error(a - b)),
                 "Bias is the estimate minus the truth, so that flattery is positive.",
@@ -252,6 +262,17 @@ EXERCISES = [
                 "Those are the errors that chose the winners. Report their outer errors.",
             ),
             Mistake(
+                "every-split-every-winner",
+                lambda inner, outer: outer[:, inner.argmin(axis=1)].mean(),
+                "`outer_errors[:, winners]` scores every winner on every split. Take one entry "
+                "from each line: that of its own winner.",
+            ),
+            Mistake(
+                "first-winner",
+                lambda inner, outer: outer[:, inner[0].argmin()].mean(),
+                "The first split chose on rows that the other splits test. Let each split choose.",
+            ),
+            Mistake(
                 "largest-error",
                 lambda inner, outer: at_picks(outer, inner.argmax(axis=1)),
                 "These are errors, so the smallest wins.",
@@ -277,7 +298,7 @@ EXERCISES = [
                         "no-limit",
                         math.log2(ERRORS[first] / ERRORS[last]) / (last - first),
                         "That assumes that the error falls to zero. Subtract one error from "
-                        "another to get rid of a.",
+                        "another to get rid of L.",
                     )
                     for first, last in ((0, 1), (1, 2), (0, 2))
                 ]
@@ -286,10 +307,27 @@ EXERCISES = [
                         "natural-log",
                         math.log(FIRST_DROP / SECOND_DROP),
                         "The sizes double, so you need the logarithm to base 2.",
-                    )
+                    ),
+                    Mistake(
+                        "ratio-not-exponent",
+                        SECOND_DROP / FIRST_DROP,
+                        "That is the factor by which a doubling shrinks the drop. It equals one "
+                        "half to the power alpha.",
+                    ),
                 ],
             ),
-            "limit": Number(LIMIT),
+            "limit": Number(
+                LIMIT,
+                [
+                    Mistake(
+                        "one-more-drop",
+                        ERRORS[2] - SECOND_DROP,
+                        "The error goes on falling with every doubling. Add up all the drops "
+                        "that are still to come.",
+                    )
+                ],
+                tolerance=0.001,
+            ),
             "error_at_300": Number(
                 LIMIT + (ERRORS[2] - LIMIT) * (200 / 300) ** ALPHA,
                 [
@@ -304,11 +342,12 @@ EXERCISES = [
                         "That continues in a straight line, but the curve flattens.",
                     ),
                 ],
+                tolerance=0.001,
             ),
         },
         hints=[
             "Write down the drop from 50 to 100 rows, and the drop from 100 to 200. Neither "
-            "contains a.",
+            "contains L.",
             "Each doubling divides the distance to the limit, and so the next drop, by 2 to the "
             "power alpha.",
             "Once you have the limit, scale the distance to it at 200 rows by 200/300 to the "
@@ -339,12 +378,12 @@ EXERCISES = [
             ),
             Mistake(
                 "ties-to-second",
-                lambda *case: kept_score(*case, ties_to_first=0),
+                lambda first, second, rows: kept_score(first, second, rows, ties_to_first=0),
                 "Your ties go to the second candidate. They belong to the first.",
             ),
             Mistake(
                 "ties-shared",
-                lambda *case: kept_score(*case, ties_to_first=0.5),
+                lambda first, second, rows: kept_score(first, second, rows, ties_to_first=0.5),
                 "You share the ties. They all belong to the first candidate.",
             ),
         ],

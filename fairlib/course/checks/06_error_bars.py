@@ -1,8 +1,10 @@
 """Checks for lesson 06."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import stats
 
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
@@ -17,12 +19,12 @@ LASTING_VARIANCE = (4 * FOUR_REPEATS**2 - ONE_REPEAT**2) / 3
 REPEATS = math.ceil((ONE_REPEAT**2 - LASTING_VARIANCE) / (WANTED**2 - LASTING_VARIANCE))
 
 
-def half_width(scores, q, multiplier=None, ddof=1):
+def half_width(scores: NDArray, q: float, multiplier: float | None = None, ddof: int = 1) -> float:
     multiplier = multiplier or stats.t.ppf(0.975, len(scores) - 1)
     return multiplier * scores.std(ddof=ddof) * math.sqrt(1 / len(scores) + q)
 
 
-def slips_in_correcting(scores, k):
+def slips_in_correcting(scores: NDArray, k: int) -> list[Mistake]:
     q = 1 / (k - 1)
     return [
         Mistake("naive", half_width(scores, 0), "That is the naive half-width: q is missing."),
@@ -54,7 +56,7 @@ def slips_in_correcting(scores, k):
     ]
 
 
-def predictions(rng):
+def predictions(rng: np.random.Generator) -> list[dict[str, Any]]:
     """Classes of unequal size; the commonest is mostly right and the others mostly wrong."""
     cases = []
     for labels, counts in [
@@ -73,27 +75,27 @@ def predictions(rng):
     return cases
 
 
-def class_accuracies(y, predicted):
+def class_accuracies(y: NDArray, predicted: NDArray) -> NDArray:
     return np.array([np.mean(predicted[y == label] == label) for label in np.unique(y)])
 
 
-def between_classes(y, predicted):
+def between_classes(y: NDArray, predicted: NDArray) -> float:
     counts = np.unique(y, return_counts=True)[1]
     gaps = class_accuracies(y, predicted) - np.mean(y == predicted)
     return np.average(gaps**2, weights=counts)
 
 
-def correlated_designs(rng):
+def correlated_designs(rng: np.random.Generator) -> list[dict[str, Any]]:
     cases = [{"J": n, "rho": round(rng.uniform(0.08, 0.35), 2)} for n in (3, 5, 25, 50)]
     return [*cases, {"J": 10, "rho": 0.0}]
 
 
-def coverage(n_splits, too_short_by):
+def coverage(n_splits: int, too_short_by: float, multiplier: float | None = None) -> float:
     student = stats.t(n_splits - 1)
-    return 2 * student.cdf(student.ppf(0.975) / too_short_by) - 1
+    return 2 * student.cdf((multiplier or student.ppf(0.975)) / too_short_by) - 1
 
 
-def variance_ratio(n_splits, rho):
+def variance_ratio(n_splits: int, rho: float) -> float:
     return 1 + n_splits * rho / (1 - rho)
 
 
@@ -116,8 +118,11 @@ EXERCISES = [
                         "That is the standard error. Multiply it by t.",
                     )
                 ],
+                tolerance=0.0005,  # forgives an s rounded to two digits
             ),
-            "corrected_half_width": Number(half_width(SIX, 1 / 2), slips_in_correcting(SIX, 3)),
+            "corrected_half_width": Number(
+                half_width(SIX, 1 / 2), slips_in_correcting(SIX, 3), tolerance=0.001
+            ),
             "variance_ratio": Number(
                 1 + len(SIX) / 2,
                 [
@@ -127,6 +132,7 @@ EXERCISES = [
                         "That is the ratio of the widths. Variances go with its square.",
                     )
                 ],
+                tolerance=0.15,  # forgives a ratio of rounded half-widths
             ),
         },
         hints=[
@@ -148,6 +154,11 @@ EXERCISES = [
                         "one-error",
                         ROW_VARIANCE / 0.015**2,
                         "That makes one standard error 0.015. The half-width is 1.96 of them.",
+                    ),
+                    Mistake(
+                        "two-errors",
+                        ROW_VARIANCE * (2 / 0.015) ** 2,
+                        "That uses two standard errors. The task asks for 1.96.",
                     ),
                     Mistake(
                         "full-width",
@@ -214,7 +225,17 @@ EXERCISES = [
             ),
             "repeats_needed": Number(
                 REPEATS,
-                [Mistake("rounded-down", REPEATS - 1, "That falls just short. Round up.")],
+                [
+                    Mistake("rounded-down", REPEATS - 1, "That falls just short. Round up."),
+                    *(
+                        Mistake(
+                            "rounded-early",
+                            REPEATS + extra,
+                            "Fewer will do. Did you round the first answer before using it?",
+                        )
+                        for extra in (1, 2)
+                    ),
+                ],
             ),
         },
         hints=[
@@ -288,6 +309,13 @@ EXERCISES = [
                 "That includes the variance within classes, which the folds do show.",
             ),
             Mistake(
+                "within-classes",
+                lambda y, predicted: (
+                    (np.var(y == predicted) - between_classes(y, predicted)) / len(y)
+                ),
+                "That is the part within classes, which the folds do show. Return the other part.",
+            ),
+            Mistake(
                 "root",
                 lambda y, predicted: math.sqrt(between_classes(y, predicted) / len(y)),
                 "That is a standard error. Return the variance, which can be added to another.",
@@ -318,6 +346,11 @@ EXERCISES = [
                 "s-taken-as-sigma",
                 lambda n, rho: coverage(n, math.sqrt(1 + (n - 1) * rho)),
                 "You allowed for the larger variance of the mean. Correlation also shrinks s.",
+            ),
+            Mistake(
+                "normal-multiplier",
+                lambda n, rho: coverage(n, math.sqrt(variance_ratio(n, rho)), multiplier=1.96),
+                "The naive interval uses Student's t with J − 1 degrees of freedom, not 1.96.",
             ),
             Mistake(
                 "one-tail",

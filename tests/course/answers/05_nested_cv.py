@@ -9,15 +9,13 @@ BIAS = "from scipy.stats import sem\ndef bias_and_error(e, t): return [e.mean() 
 
 ANSWERS = {
     "read_the_table": {
-        "right": [
-            "nested_score, flattery, training_size = 0.6725, 0.0925, 105.0",
-            "nested_score, flattery, training_size = 0.673, 0.092, 105",
-        ],
+        "right": ["chance_of_zero, mean_nested, mean_flat = 2 * (0.2 + 0.05 + 0.04), 0.42, 0.71"],
         "wrong": [
-            ("nested_score = 0.765", "inner-best"),
-            ("nested_score = 0.735", "chose-on-outer"),
-            ("nested_score = 0.70", "one-winner"),
-            ("nested_score, flattery, training_size = 0.6725, 0.0925, 140", "all-rows"),
+            ("chance_of_zero = 0.42", "labels-agree"),
+            ("chance_of_zero = 0.29", "one-order"),
+            ("chance_of_zero = 6 / 9", "equal-shares"),
+            ("chance_of_zero, mean_nested = 0.58, 0.5", "best-candidate"),
+            ("chance_of_zero, mean_nested, mean_flat = 0.58, 0.42, 0.613", "mean-candidate"),
         ],
     },
     "promises": {
@@ -26,6 +24,7 @@ ANSWERS = {
             ("promises = 'abce'", "best-candidate"),
             ("promises = 'acde'", "always-pessimistic"),
             ("promises, fewest_folds = 'ace', 14", "rounded-down"),
+            ("promises, fewest_folds = 'ace', 14.29", "not-whole"),
         ],
     },
     "bias_and_error": {
@@ -34,6 +33,10 @@ ANSWERS = {
             (BIAS.format("np.hypot(sem(e), sem(t))"), "unpaired"),
             (BIAS.format("sem(e)"), "truth-taken-as-fixed"),
             (BIAS.format("np.std(e - t) / len(e) ** 0.5"), "population-sd"),
+            (
+                BIAS.format("sem(e - t)").replace("[e.mean() - t.mean()", "[abs((e - t).mean())"),
+                "size-only",
+            ),
             (BIAS.format("Estimate.of_mean(e - t).mc_error"), "banned-call"),
         ],
     },
@@ -45,13 +48,19 @@ ANSWERS = {
             ("def nested_error(a, b): return b[:, a.sum(0).argmin()].mean()", "pooled-choice"),
             ("def nested_error(a, b): return b.min(1).mean()", "chose-on-outer"),
             ("def nested_error(a, b): return a.min(1).mean()", "inner-best"),
+            ("def nested_error(a, b): return b[:, a.argmin(1)].mean()", "every-split-every-winner"),
         ],
     },
     "power_law": {
-        "right": ["alpha, limit, error_at_300 = 0.678, 0.0967, 0.160"],
+        "right": [
+            "alpha, limit, error_at_300 = 0.678, 0.0967, 0.160",
+            "alpha, limit, error_at_300 = 0.68, 0.096, 0.16",
+        ],
         "wrong": [
             ("alpha = np.log2(0.31 / 0.23)", "no-limit"),
             ("alpha = np.log(1.6)", "natural-log"),
+            ("alpha = 0.625", "ratio-not-exponent"),
+            ("alpha, limit = 0.678, 0.13", "one-more-drop"),
             ("alpha, limit, error_at_300 = 0.678, 0.0967, 0.137", "scaled-the-limit"),
             ("alpha, limit, error_at_300 = 0.678, 0.0967, 0.13", "straight-line"),
         ],

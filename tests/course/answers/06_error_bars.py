@@ -12,7 +12,11 @@ def naive_coverage(J, r):
 
 ANSWERS = {
     "six_scores": {
-        "right": [SIX + "0.0277, 0.0291, 0.0581, 4"],
+        "right": [
+            SIX + "0.0277, 0.0291, 0.0581, 4",
+            SIX + "0.028, 0.0294, 0.0588, 4",
+            SIX + "0.028, 0.029, 0.059, 4.14",
+        ],
         "wrong": [
             ("sd_of_six = np.std(six_scores)", "population-sd"),
             (SIX + "0.0277, 0.0291, 0.0431, 4", "splits-for-folds"),
@@ -24,6 +28,7 @@ ANSWERS = {
         "right": ["rows_needed, best_half_width = 1800, 0.0285"],
         "wrong": [
             ("rows_needed = 470", "one-error"),
+            ("rows_needed = 1878", "two-errors"),
             ("rows_needed, best_half_width = 1803, 0.00637", "repeats-as-rows"),
         ],
     },
@@ -33,6 +38,7 @@ ANSWERS = {
             ("endless_sd = 0.024", "added-sds"),
             ("endless_sd = 0.000768", "variance-not-sd"),
             ("endless_sd, repeats_needed = 0.0277, 7", "rounded-down"),
+            ("endless_sd, repeats_needed = 0.028, 10", "rounded-early"),
         ],
     },
     "repeat_means": {
@@ -55,6 +61,10 @@ ANSWERS = {
             (HIDDEN.format("by_class.transform('mean').var(ddof=0)"), "per-row"),
             (HIDDEN.format("by_class.mean().var(ddof=0) / len(y)"), "unweighted"),
             (
+                HIDDEN.format("by_class.var(ddof=0) @ by_class.size() / len(y) ** 2"),
+                "within-classes",
+            ),
+            (
                 HIDDEN.format("fl.stats.class_share_variance(by_class.mean(), by_class.size())"),
                 "banned-call",
             ),
@@ -65,6 +75,12 @@ ANSWERS = {
         "wrong": [
             (COVERAGE.format("(1 - r) / (1 + (J - 1) * r)"), "no-root"),
             (COVERAGE.format("(1 + (J - 1) * r) ** -0.5"), "s-taken-as-sigma"),
+            (
+                COVERAGE.format("((1 - r) / (1 + (J - 1) * r)) ** 0.5").replace(
+                    "stats.t.isf(0.025, J - 1)", "1.96"
+                ),
+                "normal-multiplier",
+            ),
         ],
     },
 }
