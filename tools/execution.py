@@ -11,7 +11,7 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode, from_dict
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-_KEPT_CELL_METADATA = {"nbgrader", "tags", "jupyter"}
+_KEPT_CELL_METADATA = {"nbgrader", "tags"}
 _METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},

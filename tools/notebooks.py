@@ -15,6 +15,8 @@ from tools.copies import write_copy
 from tools.execution import code_cells, execute, is_current, strip_metadata
 from tools.project import Project, marked_ids
 
+DRAWING_ONLY = "# Draws the figure."  # a cell that starts so opens folded away
+
 
 def build(project: Project, lesson: str, *, force: bool = False) -> str:
     """Bring one lesson up to date, and say what that took."""
@@ -26,6 +28,9 @@ def build(project: Project, lesson: str, *, force: bool = False) -> str:
     if force or not is_current(master):
         done.append(_timed_run(project, lesson, master))
     strip_metadata(master)
+    for cell in code_cells(master):
+        if cell.source.startswith(DRAWING_ONLY):
+            cell.metadata.jupyter = {"source_hidden": True}
     after = nbformat.writes(master) + "\n"
     if after != before:
         if path.read_text(encoding="utf-8") != before:

@@ -1,7 +1,7 @@
 """Every exercise's checker, tried on right, blank and wrong answers.
 
-`answers/<lesson>.py` holds, for each exercise, differently written right answers and wrong ones
-with the misconception that each must be told.
+`answers/<lesson>.py` holds further answers as learners type them: differently written right
+ones, and wrong ones with the misconception that each must be told.
 """
 
 import json
@@ -20,21 +20,23 @@ from fairlib.course.probing import observe
 COURSE = Course.shipped()
 SEEDS = (PRACTICE_SEED, 1, 20_270_101)
 
-pytestmark = pytest.mark.parametrize(
+TYPED = {
+    (path.stem, name): typed
+    for path in sorted((Path(__file__).parent / "answers").glob("*.py"))
+    for name, typed in runpy.run_path(str(path))["ANSWERS"].items()
+}
+
+each_exercise = pytest.mark.parametrize(
     ("lesson", "name"),
     [(lesson, name) for lesson in COURSE.lessons() for name in COURSE.exercises(lesson)],
 )
+each_with_typed_answers = pytest.mark.parametrize(("lesson", "name"), TYPED)
 
 
 @cache
 def code_cells(tree, lesson):
     notebook = nbformat.read(shipped(tree) / lesson / f"{lesson}.ipynb", as_version=4)
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
-
-
-@cache
-def answers(lesson):
-    return runpy.run_path(str(Path(__file__).parent / "answers" / f"{lesson}.py"))["ANSWERS"]
 
 
 def names_after(tree, lesson, name, typed=""):
@@ -60,25 +62,29 @@ def verdicts(lesson, name, namespace, seeds=SEEDS):
         yield exercise.judge(request, json.loads(json.dumps(seen, allow_nan=False)))
 
 
+@each_exercise
 def test_solution_passes(lesson, name):
     for verdict in verdicts(lesson, name, names_after("solutions", lesson, name)):
         assert verdict.state == "right", verdict
 
 
+@each_exercise
 def test_blank_is_not_tried(lesson, name):
     for verdict in verdicts(lesson, name, names_after("notebooks", lesson, name), SEEDS[:1]):
         assert verdict.state == "not tried", verdict
 
 
+@each_with_typed_answers
 def test_other_right_answers_pass(lesson, name):
-    assert answers(lesson)[name]["right"]
-    for typed in answers(lesson)[name]["right"]:
+    assert TYPED[lesson, name]["right"]
+    for typed in TYPED[lesson, name]["right"]:
         for verdict in verdicts(lesson, name, names_after("notebooks", lesson, name, typed)):
             assert verdict.state == "right", (typed, verdict)
 
 
+@each_with_typed_answers
 def test_wrong_answers_are_told_their_misconception(lesson, name):
-    wrong = answers(lesson)[name]["wrong"]
+    wrong = TYPED[lesson, name]["wrong"]
     assert len({misconception for _, misconception in wrong} - {"other", "error", "type"}) >= 2
     for typed, misconception in wrong:
         namespace = names_after("notebooks", lesson, name, typed)
@@ -86,14 +92,20 @@ def test_wrong_answers_are_told_their_misconception(lesson, name):
             assert (verdict.state, verdict.misconception) == ("wrong", misconception), typed
 
 
+@each_exercise
 def test_exercise_is_complete(lesson, name):
     exercise = COURSE.exercises(lesson)[name]
     assert 1 <= exercise.stars <= 3
     assert len(exercise.hints) >= 2
     assert exercise.explanation
-    assert isinstance(exercise, Values) or len(exercise.request(PRACTICE_SEED).cases) >= 2
+    if isinstance(exercise, Values):
+        assert sum(len(answer.mistakes) for answer in exercise.answers.values()) >= 2
+    else:
+        assert len(exercise.request(PRACTICE_SEED).cases) >= 2
+        assert len(exercise.mistakes) >= 2 or (exercise.accepts and (lesson, name) in TYPED)
 
 
+@each_exercise
 def test_no_listed_mistake_passes(lesson, name):
     exercise = COURSE.exercises(lesson)[name]
     if isinstance(exercise, Values):

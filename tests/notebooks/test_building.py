@@ -41,6 +41,15 @@ def test_the_copy_keeps_the_lessons_outputs_and_blanks_the_answers(project):
     assert "0.625" not in copy.cells[-1].source
 
 
+def test_a_cell_that_only_draws_opens_folded(project):
+    with edited(project.course.master(LESSON)) as cells:
+        cells[FIGURE].source = f"{notebooks.DRAWING_ONLY}\n{cells[FIGURE].source}"
+    notebooks.build(project, LESSON)
+    cells = read_notebook(project.copy(LESSON)).cells
+    assert [i for i, cell in enumerate(cells) if "jupyter" in cell.metadata] == [FIGURE]
+    assert cells[FIGURE].metadata.jupyter.source_hidden
+
+
 def test_files_beside_the_master_come_and_go_with_it(project):
     table = project.course.master(LESSON).with_name("study.csv")
     table.write_text("seed\n0\n")
