@@ -1,6 +1,8 @@
 """Checks for lesson 07."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -18,7 +20,9 @@ NO_RUNNING_MAXIMUM = (
 BONFERRONI = "That is Bonferroni. Holm's multiplier drops by one at each step up the sorted list."
 SORTED = "The values are right, but sorted. Put each back in the place of its own p-value."
 NAIVE_INTERVAL = "That is the naive interval. Outer splits overlap too: add 1/(K−1) under the root."
-NORMAL_QUANTILE = "1.96 is for a known spread. Use Student's t with J−1 degrees of freedom."
+NORMAL_QUANTILE = (
+    "1.96, or a round 2, is too small here. Use Student's t with J−1 degrees of freedom."
+)
 VERDICTS = ["better", "worse", "undecided"]
 
 FIVE_P = np.array([0.021, 0.002, 0.3, 0.011, 0.018])
@@ -28,40 +32,43 @@ FOREST = np.array([81, 73, 83, 81, 75, 75, 84, 78, 79, 78]) / 100
 RIVALS = [difference(LOGISTIC, rival, k=5) for rival in (SVM, FOREST)]
 
 
-def bonferroni(p):
+def bonferroni(p: np.ndarray) -> np.ndarray:
     return np.minimum(len(p) * p, 1)
 
 
-def holm_products(p):
+def holm_products(p: np.ndarray) -> np.ndarray:
     return (len(p) + 1 - stats.rankdata(p, "ordinal")) * p
 
 
-def holm_uncapped(p):
+def holm_uncapped(p: np.ndarray) -> np.ndarray:
     return np.array([holm_products(p)[p <= one].max() for one in p])
 
 
-def families(rng):
+def families(rng: np.random.Generator) -> list[dict[str, Any]]:
     """Each family is unsorted, with two close p-values; the larger ones need the cap."""
     cases = []
     for n_large in (0, 2, 6):
         close = rng.integers(11, 20) / 1000
         large = rng.choice(np.arange(55, 99), n_large, replace=False) / 100
-        rest = rng.permutation([close, rng.integers(1, 9) / 1000, *large])
+        rest = np.array([close, rng.integers(1, 7) / 1000, *large])
+        # The first family is a cycle of three, so sorting it twice does not restore its order.
+        rest = rng.permutation(rest) if n_large else rest[::-1]
         cases.append({"p_values": np.array([close + 0.001, *rest]).round(3)})
     return cases
 
 
-def around(centre, reach):
+def around(centre: float, reach: float) -> list[float]:
     return [centre - reach, centre + reach]
 
 
-def interval_slips(mean, sd, n_splits):
+def interval_slips(mean: float, sd: float, n_splits: int) -> list[Mistake]:
     """The usual wrong intervals for repeats of five folds."""
     error, t = sd * math.sqrt(1 / n_splits + 1 / 4), stats.t.ppf(0.975, n_splits - 1)
     return [
         Mistake("one-sd", around(mean, sd), "That is the mean plus or minus one sd."),
         Mistake("naive-interval", around(mean, t * sd / math.sqrt(n_splits)), NAIVE_INTERVAL),
         Mistake("normal-quantile", around(mean, 1.96 * error), NORMAL_QUANTILE),
+        Mistake("two-errors", around(mean, 2 * error), NORMAL_QUANTILE),
         Mistake(
             "divided-again",
             around(mean, t * error / math.sqrt(5)),
@@ -70,51 +77,69 @@ def interval_slips(mean, sd, n_splits):
     ]
 
 
-def published_tests(rng):
+def published_tests(rng: np.random.Generator) -> list[dict[str, Any]]:
     return [
         {"plain_t": round(sign * rng.uniform(2.6, 4.5), 2), "K": folds, "repeats": repeats}
         for folds, repeats, sign in [(5, 1, 1), (5, 4, -1), (10, 3, 1), (3, 7, -1)]
     ]
 
 
-def repair_with(widening, tail=lambda t, n_splits: 2 * stats.t.sf(abs(t), n_splits - 1)):
+def repair_with(
+    widening: Callable[[int, int], float],
+    tail: Callable[[float, int], float] = lambda t, n: 2 * stats.t.sf(abs(t), n - 1),
+) -> Callable[..., float]:
     """An answer to `repaired_p` that takes the ratio of the two variances from `widening`."""
 
-    def answer(plain_t, K, repeats):
+    def answer(plain_t: float, K: int, repeats: int) -> float:
         return tail(plain_t / math.sqrt(widening(K * repeats, K)), K * repeats)
 
     return answer
 
 
-def variance_ratio(n_splits, K):
+def variance_ratio(n_splits: int, K: int) -> float:
     return 1 + n_splits / (K - 1)
 
 
-def small_searches(rng):
+def small_searches(rng: np.random.Generator) -> list[dict[str, Any]]:
+    """On all rows the search picks the small penalty, and in every outer split the large one.
+
+    Only such tables tell the right answer from those that reuse a setting. They are rare, so we
+    start from two known ones, and vary them too little to change a choice.
+    """
     cases = []
-    for n_rows in (18, 30):
-        X = rng.normal(size=(n_rows, 2))
-        y = X @ [2, -1] + rng.normal(size=n_rows)
+    for known in map(np.random.default_rng, (718, 975)):
+        X = known.normal(size=(18, 2))
+        y = X @ [2, -1] + 2 * known.normal(size=18)
+        y = rng.uniform(1, 5) * (y + rng.uniform(-0.01, 0.01, size=18))
         search = GridSearchCV(Ridge(), {"alpha": [0.5, 50]}, cv=2)
-        outer = KFold(3, shuffle=True, random_state=int(rng.integers(1000)))
+        outer = KFold(3, shuffle=True, random_state=0)
         cases.append({"search": search, "X": X, "y": y, "outer": outer})
     return cases
 
 
-def estimate_and_predictions(answer, search, X, y, outer):
+def estimate_and_predictions(
+    answer: Callable[..., Any], search: GridSearchCV, X: np.ndarray, y: np.ndarray, outer: KFold
+) -> dict[str, Any]:
     estimate, model = answer(search, X, y, outer)
     return {"estimate": estimate, "predictions for rows 0 and 1": model.predict(X[:2])}
 
 
-def finish_with(report, ship):
+def finish_with(report: str, ship: str) -> Callable[..., tuple[float, Any]]:
     """An answer to `finish`, from the name of the number to report and of the model to ship."""
 
-    def answer(search, X, y, outer):
-        run = cross_validate(search, X, y, cv=outer, return_estimator=True)
-        final, scores = clone(search).fit(X, y), run["test_score"]
-        numbers = {"mean": scores.mean(), "best split": scores.max(), "inner": final.best_score_}
-        models = {"refit": final, "best split": run["estimator"][scores.argmax()]}
-        return numbers[report], models[ship]
+    def answer(
+        search: GridSearchCV, X: np.ndarray, y: np.ndarray, outer: KFold
+    ) -> tuple[float, Any]:
+        final = clone(search).fit(X, y)
+        if report == "inner":
+            return final.best_score_, final
+        scored = final.best_estimator_ if report == "tuned first" else search
+        run = cross_validate(scored, X, y, cv=outer, return_estimator=True)
+        scores = run["test_score"]
+        model = final if ship == "refit" else run["estimator"][scores.argmax()]
+        if ship == "outer setting":
+            model = model.best_estimator_.fit(X, y)
+        return scores.max() if report == "best split" else scores.mean(), model
 
     return answer
 
@@ -173,7 +198,7 @@ EXERCISES = [
             "abstract_interval": Number(
                 around(84.7, stats.t.ppf(0.975, 4) * 2.3 * math.sqrt(1 / 5 + 1 / 4)),
                 interval_slips(84.7, 2.3, 5),
-                tolerance=0.06,
+                tolerance=0.12,  # forgives an error rounded to 1.5
             ),
         },
         hints=[
@@ -206,6 +231,11 @@ EXERCISES = [
                 "repeats-ignored",
                 repair_with(lambda n_splits, K: variance_ratio(K, K)),
                 "J counts the outer splits of all repeats: K times repeats.",
+            ),
+            Mistake(
+                "naive-error-kept",
+                repair_with(lambda n_splits, K: 1 / n_splits + 1 / (K - 1)),
+                "The plain t is the gap over s/√J, not over s. Undo that √J first.",
             ),
             Mistake(
                 "one-sided",
@@ -244,6 +274,12 @@ EXERCISES = [
                 "no-running-maximum", lambda p: np.minimum(holm_products(p), 1), NO_RUNNING_MAXIMUM
             ),
             Mistake("left-sorted", lambda p: np.sort(holm(p)), SORTED),
+            Mistake(
+                "sorted-twice",
+                lambda p: np.sort(holm(p))[np.argsort(p)],
+                "The values are right, but in the wrong places. Indexing by the sorting order "
+                "does not undo a sort: assign to those positions instead.",
+            ),
             Mistake("no-cap", holm_uncapped, "A p-value cannot pass 1. Cap it there."),
         ],
         hints=[
@@ -277,6 +313,11 @@ EXERCISES = [
                 [
                     Mistake("winner-as-baseline", 7 * 0.0031, "Use the family that you counted."),
                     Mistake(
+                        "assumes-independence",
+                        1 - (1 - 0.0031) ** math.comb(8, 2),
+                        "That holds for independent tests, but pairs share models. Use Holm.",
+                    ),
+                    Mistake(
                         "level-not-p",
                         0.05 / math.comb(8, 2),
                         "That is the bar for the raw p-value. Give the adjusted p-value.",
@@ -305,6 +346,18 @@ EXERCISES = [
                 finish_with("mean", "best split"),
                 "The estimate is right. But that model missed a fold of rows, and was picked for "
                 "its lucky test fold. Fit the search on all rows.",
+            ),
+            Mistake(
+                "tuned-before-scoring",
+                finish_with("tuned first", "refit"),
+                "The model is right. But you scored a setting that was chosen on all rows, test "
+                "folds included. Give the outer loop the whole search.",
+            ),
+            Mistake(
+                "ships-outer-setting",
+                finish_with("mean", "outer setting"),
+                "The estimate is right. But it speaks for the search, not for a setting taken "
+                "from the outer splits. Let the search choose again, on all rows.",
             ),
             Mistake(
                 "reports-inner-best",

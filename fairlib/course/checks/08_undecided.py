@@ -1,5 +1,8 @@
 """Checks for lesson 08."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from scipy import stats
 
@@ -14,28 +17,37 @@ ON_PAPER = Difference(gap=-0.7, sd=1.2, n_splits=12, test_train_ratio=1 / 3, mar
 MEMO_POSTERIOR = stats.t(24, loc=-0.014, scale=0.017)
 
 
-def gaps_of_every_kind(rng):
+def gaps_of_every_kind(rng: np.random.Generator) -> list[dict[str, Any]]:
     """In standard errors: a gap and a margin for each verdict and for each usual slip."""
     kinds = [(0.5, 4), (0.5, 1), (3, 1), (-3, 1), (2.6, 6), (-1, 2.88), (-1.5, 2.4), (1.3, 0.8)]
+    designs = [(gap, margin, int(rng.choice([19, 24, 29]))) for gap, margin in kinds]
+    # Student's bars lie well above the round ones with few splits, and below two with many.
+    designs += [(2.4, 1, 4), (0.5, 2.4, 4), (-1.98, 1, 499)]
     cases = []
-    for gap, margin in kinds:
+    for gap, margin, df in designs:
         se = round(rng.uniform(0.002, 0.02), 3)
         cases.append(
             {
                 "gap": round(gap * se, 5),
                 "se": se,
-                "df": int(rng.choice([19, 24, 29])),
+                "df": df,
                 "margin": round(margin * se, 5),
             }
         )
     return cases
 
 
-def verdict_with(level=0.9, two_sided=True, equivalence_first=True):
-    def answer(gap, se, df, margin):
-        reach = stats.t.ppf((1 + level) / 2, df) * se
+def verdict_with(
+    level: float = 0.9,
+    two_sided: bool = True,
+    equivalence_first: bool = True,
+    bar: Callable[[int], float] = lambda df: max(2, stats.t.ppf(0.975, df)),
+    student: bool = True,
+) -> Callable[..., str]:
+    def answer(gap: float, se: float, df: int, margin: float) -> str:
+        reach = stats.t.ppf((1 + level) / 2, df if student else np.inf) * se
         inside = (abs(gap) if two_sided else gap) + reach < margin
-        decided = abs(gap) > max(2, stats.t.ppf(0.975, df)) * se
+        decided = abs(gap) > bar(df) * se
         if inside and (equivalence_first or not decided):
             return "equivalent"
         if decided:
@@ -45,18 +57,19 @@ def verdict_with(level=0.9, two_sided=True, equivalence_first=True):
     return answer
 
 
-def undecided_means_equal(gap, se, df, margin):
+def undecided_means_equal(gap: float, se: float, df: int, margin: float) -> str:
     return verdict_with()(gap, se, df, margin).replace("undecided", "equivalent")
 
 
-def predictions(rng):
+def predictions(rng: np.random.Generator) -> list[dict[str, Any]]:
     """Three classes, so that two models can disagree and both be wrong."""
     cases = []
     for only_a, only_b, both_wrong, both_right in [
-        (0, rng.integers(3, 5), 2, 1),
-        (rng.integers(8, 12), rng.integers(2, 5), 4, 20),
+        (0, int(rng.integers(3, 5)), 2, 1),
+        (int(rng.integers(8, 12)), int(rng.integers(2, 5)), 4, 20),
         (5, 5, 3, 10),
         (0, 0, 2, 4),
+        (4, 0, 0, 5),  # `a` is never wrong, so a cross-table has only one row
     ]:
         shifts = [(0, 1)] * only_a + [(2, 0)] * only_b + [(1, 2)] * both_wrong
         a, b = rng.permutation(shifts + [(0, 0)] * both_right).T
@@ -65,32 +78,40 @@ def predictions(rng):
     return cases
 
 
-def mcnemar_with(trials=lambda truth, a, b: (a == truth) != (b == truth), tails=2, cap=1.0):
-    def answer(truth, a, b):
+def mcnemar_with(
+    trials: Callable[..., Any] = lambda truth, a, b: (a == truth) != (b == truth),
+    tails: int = 2,
+    cap: float = 1.0,
+) -> Callable[..., float]:
+    def answer(truth: np.ndarray, a: np.ndarray, b: np.ndarray) -> float:
         fewer = min(np.sum((a == truth) & (b != truth)), np.sum((b == truth) & (a != truth)))
         return min(cap, tails * stats.binom.cdf(fewer, np.sum(trials(truth, a, b)), 0.5))
 
     return answer
 
 
-def halvings(rng):
-    """The largest gap in size is negative, and is never the first."""
+def halvings(rng: np.random.Generator) -> list[dict[str, Any]]:
+    """The largest gap in size is negative, is never the first, and turns up in both columns."""
     cases = []
-    for _ in range(3):
+    for column in (1, 0, 1):
         gaps = rng.choice(np.arange(1, 40), 10, replace=False) * rng.choice([-1, 1], 10)
-        gaps[rng.integers(1, 10)] = -rng.integers(45, 60)
+        gaps[2 * rng.integers(1, 5) + column] = -rng.integers(45, 60)
         cases.append({"gaps": gaps.reshape(5, 2) / 1000})
     return cases
 
 
-def smallest_p_with(pick=lambda gaps: np.abs(gaps).max(), ddof=1, df=5):
-    def answer(gaps):
+def smallest_p_with(
+    pick: Callable[[np.ndarray], float] = lambda gaps: np.abs(gaps).max(),
+    ddof: int = 1,
+    df: int = 5,
+) -> Callable[..., float]:
+    def answer(gaps: np.ndarray) -> float:
         return 2 * stats.t.sf(abs(pick(gaps)) / np.sqrt(gaps.var(axis=1, ddof=ddof).mean()), df)
 
     return answer
 
 
-def planned_studies(rng):
+def planned_studies(rng: np.random.Generator) -> list[dict[str, Any]]:
     cases = []
     for gap, margin in [(0, rng.uniform(2.2, 3)), (rng.uniform(0.5, 1), 3), (-1.5, 4), (0, 1.2)]:
         se = round(rng.uniform(0.002, 0.01), 3)
@@ -98,8 +119,10 @@ def planned_studies(rng):
     return cases
 
 
-def chance_with(level=0.9, floor=0.0, centred=False):
-    def answer(true_gap, se, margin):
+def chance_with(
+    level: float = 0.9, floor: float = 0.0, centred: bool = False
+) -> Callable[..., float]:
+    def answer(true_gap: float, se: float, margin: float) -> float:
         room = margin - stats.norm.ppf((1 + level) / 2) * se
         low, high = stats.norm.cdf([-room, room], 0 if centred else true_gap, se)
         return max(high - low, floor)
@@ -120,7 +143,12 @@ EXERCISES = [
                         "naive-error",
                         ON_PAPER.naive_se,
                         "This is the naive error: the 1/(k−1) term is missing.",
-                    )
+                    ),
+                    Mistake(
+                        "k-for-k-minus-one",
+                        1.2 * np.sqrt(1 / 12 + 1 / 4),
+                        "There are four folds this time. What is 1/(k−1)?",
+                    ),
                 ],
             ),
             "turn_interval": Number(
@@ -137,6 +165,7 @@ EXERCISES = [
                         "A true gap right on the bar is found only half of the time.",
                     )
                 ],
+                tolerance=0.02,  # forgives an error rounded to 0.77
             ),
             "turn_verdict": Choice(
                 ON_PAPER.verdict,
@@ -167,6 +196,7 @@ EXERCISES = [
             "pilot_detectable": Number(
                 detectable_multiple(25) * 0.012,
                 [Mistake("half-power", 2 * 0.012, "Two errors are found only half of the time.")],
+                tolerance=0.0011,  # forgives the lesson's "about three errors"
             ),
             "rows_needed": Number(
                 800 * (detectable_multiple(25) * 0.012 / 0.01) ** 2,
@@ -182,7 +212,7 @@ EXERCISES = [
                         "That brings the error down to 0.01. The detectable gap must get there.",
                     ),
                 ],
-                tolerance=250,
+                tolerance=700,
             ),
         },
         hints=[
@@ -211,6 +241,11 @@ EXERCISES = [
                         ["c"],
                         "That is one. Now ask what a large p-value can show.",
                     ),
+                    Mistake(
+                        "wrong-level",
+                        ["a", "b", "c"],
+                        "One too many. Which interval goes with two one-sided tests at 5%?",
+                    ),
                 ],
             ),
             "chance_of_real_loss": Number(
@@ -220,6 +255,11 @@ EXERCISES = [
                         "any-loss",
                         MEMO_POSTERIOR.cdf(0),
                         "That is the chance of any loss at all. Cut at minus the margin.",
+                    ),
+                    Mistake(
+                        "trusts-late-margin",
+                        MEMO_POSTERIOR.cdf(-0.05),
+                        "That uses the margin that was fitted afterwards. Use the agreed one.",
                     ),
                     Mistake(
                         "other-tail",
@@ -264,6 +304,21 @@ EXERCISES = [
                 "A gap can be real and still too small to matter. Ask about the margin first.",
             ),
             Mistake(
+                "two-errors-only",
+                verdict_with(bar=lambda df: 2),
+                "With few splits, two errors are not enough. The t-test must agree at 5%.",
+            ),
+            Mistake(
+                "t-test-only",
+                verdict_with(bar=lambda df: stats.t.ppf(0.975, df)),
+                "With very many splits, Student's bar drops below two. A gap must pass both.",
+            ),
+            Mistake(
+                "normal-quantile",
+                verdict_with(student=False),
+                "1.645 is for a known error. Take the 90% interval from Student's t.",
+            ),
+            Mistake(
                 "absence-of-evidence",
                 undecided_means_equal,
                 "Failing to find a gap does not show that it is small.",
@@ -272,7 +327,7 @@ EXERCISES = [
         hints=[
             "There are two separate questions: is it inside the margin, and is it clear of zero?",
             "`stats.t.ppf(0.95, df)` serves the first and `stats.t.ppf(0.975, df)` the second. "
-            "Working with `abs(gap)` covers both ends at once.",
+            "The second also needs two errors. Working with `abs(gap)` covers both ends at once.",
         ],
         explanation="Three of the four verdicts are findings. Undecided is what is left when "
         "neither question gets a yes.",
@@ -320,6 +375,11 @@ EXERCISES = [
                 "That is the test in the order given. Let any of the ten gaps come first.",
             ),
             Mistake(
+                "folds-not-swapped",
+                smallest_p_with(pick=lambda gaps: np.abs(gaps[:, 0]).max()),
+                "You reordered the repeats. The two folds of a repeat can change places too.",
+            ),
+            Mistake(
                 "sign-kept",
                 smallest_p_with(pick=np.max),
                 "The test is two-sided: the luckiest gap is the largest in size, of either sign.",
@@ -349,7 +409,7 @@ EXERCISES = [
         name="chance_of_equivalent",
         inputs=planned_studies,
         reference=chance_with(),
-        tolerance=0.002,
+        tolerance=0.004,  # forgives 1.64 or 1.65 for the normal quantile
         mistakes=[
             Mistake("wrong-level", chance_with(level=0.95), WRONG_LEVEL),
             Mistake(

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -19,16 +21,16 @@ REVIEWED_RANKS = [1.33, 2.17, 2.83, 3.67]
 MOST_RIVALS = 20
 
 
-def fewest_datasets(n_tests, tails=2):
+def fewest_datasets(n_tests: int, tails: int = 2) -> int:
     return next(n for n in itertools.count(1) if n_tests * tails / 2**n < 0.05)
 
 
-def pairs_apart(n_datasets):
+def pairs_apart(n_datasets: int) -> int:
     reach = critical_difference(len(REVIEWED_RANKS), n_datasets)
     return sum(b - a > reach for a, b in itertools.combinations(REVIEWED_RANKS, 2))
 
 
-def mixed_metrics(rng):
+def mixed_metrics(rng: np.random.Generator) -> list[dict[str, Any]]:
     """Row 0 is a loss with a tie for first place; model 0 leads on all the others."""
     cases = []
     for n_datasets, n_models in [(2, 3), (5, 4), (8, 3)]:
@@ -41,14 +43,17 @@ def mixed_metrics(rng):
     return cases
 
 
-def ranks_with(sign=lambda is_loss: np.where(is_loss, 1, -1), ties="average"):
-    def answer(table, is_loss):
+def ranks_with(
+    sign: Callable[[np.ndarray], np.ndarray] = lambda is_loss: np.where(is_loss, 1, -1),
+    ties: str = "average",
+) -> Callable[..., np.ndarray]:
+    def answer(table: np.ndarray, is_loss: np.ndarray) -> np.ndarray:
         return stats.rankdata(table * np.c_[sign(is_loss)], ties, axis=1).mean(axis=0)
 
     return answer
 
 
-def score_pairs(rng):
+def score_pairs(rng: np.random.Generator) -> list[dict[str, Any]]:
     """Each case has a zero, and two opposite gaps whose sizes differ only by float noise."""
     cases = []
     for extra in (1, 2, 12):
@@ -60,19 +65,19 @@ def score_pairs(rng):
     return cases
 
 
-def sums_with(decimals=9, zeros="split", weigh=stats.rankdata):
-    def answer(a, b):
+def sums_with(decimals: int | None = 9, zeros: str = "split") -> Callable[..., tuple[float, float]]:
+    def answer(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
         gaps = b - a if decimals is None else np.round(b - a, decimals)
         if zeros == "dropped":
             gaps = gaps[gaps != 0]
-        ranks = weigh(np.abs(gaps))
+        ranks = stats.rankdata(np.abs(gaps))
         shared = ranks[gaps == 0].sum() / 2 if zeros == "split" else 0.0
         return ranks[gaps > 0].sum() + shared, ranks[gaps < 0].sum() + shared
 
     return answer
 
 
-def lopsided_pairs(rng):
+def lopsided_pairs(rng: np.random.Generator) -> list[dict[str, Any]]:
     cases = []
     for wins, losses in [(2, 1), (7, 3), (9, 1)]:
         signs = rng.permutation([1] * wins + [-1] * losses)
@@ -81,7 +86,7 @@ def lopsided_pairs(rng):
     return cases
 
 
-def reverses_the_order(value, a, b):
+def reverses_the_order(value: Any, a: np.ndarray, b: np.ndarray) -> Mistake | None:
     rivals = np.array(value, dtype=float)
     if rivals.ndim != 2 or len(rivals) != len(a) or not np.isfinite(rivals).all():
         return Mistake(
@@ -141,8 +146,8 @@ EXERCISES = [
             "up to 6.",
             "Here C = 3 and N = 5. Square each mean rank's distance from 2, and add them.",
         ],
-        explanation="R has the best mean rank, and the F form gives a p-value near 0.02: these "
-        "three are unlikely to be interchangeable.",
+        explanation="R has the best mean rank. The F form gives a p-value near 0.03, but trying "
+        "every shuffle gives just over 0.05: five data sets are too few for the formula.",
     ),
     Values(
         "fewest_datasets",
@@ -166,6 +171,11 @@ EXERCISES = [
                         "models-not-pairs",
                         fewest_datasets(5),
                         "Holm's first step multiplies by the number of pairs, not of methods.",
+                    ),
+                    Mistake(
+                        "pairs-twice",
+                        fewest_datasets(5 * 4),
+                        "A two-sided test covers both orders of a pair, so count each pair once.",
                     ),
                     Mistake(
                         "unadjusted",
@@ -203,6 +213,16 @@ EXERCISES = [
                         "folds-as-datasets",
                         critical_difference(4, 60),
                         "That is the paper's own value. N counts data sets.",
+                    ),
+                    Mistake(
+                        "one-pair-multiple",
+                        1.96 * math.sqrt(4 * 5 / (6 * 6)),
+                        "1.96 serves one pair. Use the lesson's multiple for four methods.",
+                    ),
+                    Mistake(
+                        "lessons-own-value",
+                        critical_difference(4, 14),
+                        "That is the value for Demšar's 14 data sets. Put in this paper's N.",
                     ),
                     Mistake(
                         "no-root",

@@ -36,7 +36,10 @@ ANSWERS = {
         ],
     },
     "sd_is_no_interval": {
-        "right": ["abstract_fault, abstract_interval = 'C', (80.4, 89.0)"],
+        "right": [
+            "abstract_fault, abstract_interval = 'C', (80.4, 89.0)",
+            "abstract_fault, abstract_interval = 'c', (80.5, 88.9)",
+        ],
         "wrong": [
             ("abstract_fault = 'a'", "thinks-naive"),
             ("abstract_fault, abstract_interval = 'c', (81.8, 87.6)", "naive-interval"),
@@ -48,6 +51,10 @@ ANSWERS = {
         "right": [REPAIR.format("fl.Difference(t / J**0.5, 1, J, 1 / (K - 1)).p_value")],
         "wrong": [
             (REPAIR.format("2 * stats.t.sf(abs(t), J - 1)"), "plain-t"),
+            (
+                REPAIR.format("2 * stats.t.sf(abs(t) / (1 / J + 1 / (K - 1)) ** 0.5, J - 1)"),
+                "naive-error-kept",
+            ),
             (REPAIR.format("2 * stats.t.sf(abs(t) / (1 + J / (K - 1)), J - 1)"), "no-root"),
             (REPAIR.format("stats.t.sf(abs(t) / (1 + J / (K - 1)) ** 0.5, J - 1)"), "one-sided"),
             (REPAIR.format("2 * stats.t.sf(t / (1 + J / (K - 1)) ** 0.5, J - 1)"), "sign-kept"),
@@ -60,6 +67,7 @@ ANSWERS = {
             (WALK.format("products.clip(max=1)[np.argsort(order)]"), "no-running-maximum"),
             (WALK.format("rising.clip(max=1)"), "left-sorted"),
             (WALK.format("rising[np.argsort(order)]"), "no-cap"),
+            (WALK.format("rising.clip(max=1)[order]"), "sorted-twice"),
             (WALK.format("fl.holm(p)"), "banned-call"),
         ],
     },
@@ -68,6 +76,7 @@ ANSWERS = {
         "wrong": [
             ("family_size = 7", "winner-as-baseline"),
             ("family_size = 56", "pairs-twice"),
+            ("family_size, honest_p = 28, 0.0833", "assumes-independence"),
             ("family_size, honest_p = 28, 0.05 / 28", "level-not-p"),
         ],
     },
@@ -81,6 +90,26 @@ ANSWERS = {
         "wrong": [
             (FINISH.format("scores.mean(), run['estimator'][scores.argmax()]"), "ships-best-split"),
             (FINISH.format("search.best_score_, search"), "reports-inner-best"),
+            (
+                "def finish(search, X, y, outer):\n"
+                "    tuned = search.fit(X, y).best_estimator_\n"
+                "    return cross_validate(tuned, X, y, cv=outer)['test_score'].mean(), tuned",
+                "tuned-before-scoring",
+            ),
+            (
+                FINISH.format(
+                    "scores.mean(), run['estimator'][scores.argmax()].best_estimator_.fit(X, y)"
+                ),
+                "ships-outer-setting",
+            ),
+            (
+                "from statistics import mode"
+                + FINISH.format(
+                    "scores.mean(), search.estimator.set_params("
+                    "alpha=mode(fit.best_params_['alpha'] for fit in run['estimator'])).fit(X, y)"
+                ),
+                "ships-outer-setting",
+            ),
         ],
     },
     "report_numbers": {
@@ -88,6 +117,7 @@ ANSWERS = {
         "wrong": [
             (REPORT + "svm_sd = 0.0283", "divides-by-j"),
             (REPORT + "svm_interval = 0.792, 0.834", "naive-interval"),
+            (REPORT + "svm_interval = 0.7777, 0.8483", "two-errors"),
             (REPORT + "rival_p_holm = 0.0073, 0.088", "unadjusted"),
             (REPORT + "rival_p_holm = 0.00023, 0.0059", "plain-t"),
             (REPORT + "forest_verdict = 'better'", "lead-is-verdict"),

@@ -9,6 +9,13 @@ def verdict_of(gap, se, df, margin):
     return "{otherwise}"
 """
 BOTH_ENDS = "-margin < low and high < margin"
+FULL_VERDICT = VERDICT.format(level=0.9, inside=BOTH_ENDS, otherwise="undecided")
+CROSS_TABLE = """
+def mcnemar_p(truth, a, b):
+    counts = pd.crosstab(a == truth, b == truth)
+    one, other = counts.loc[True, False], counts.loc[False, True]
+    return stats.binomtest(one, one + other).pvalue if one + other else 1
+"""
 MCNEMAR = """
 def mcnemar_p(truth, a, b):
     one, other = sum((a == truth) > (b == truth)), sum((a == truth) < (b == truth))
@@ -27,9 +34,14 @@ def chance_of_equivalent(gap, se, margin):
 
 ANSWERS = {
     "margin_by_hand": {
-        "right": [PAPER + "turn_verdict = 'undecided'"],
+        "right": [
+            PAPER + "turn_verdict = 'undecided'",
+            "turn_se, turn_interval, turn_detectable = 0.77, (-2.08, 0.68), 2.37\n"
+            "turn_verdict = 'undecided'",
+        ],
         "wrong": [
             ("turn_se = 0.346", "naive-error"),
+            ("turn_se = 0.693", "k-for-k-minus-one"),
             (PAPER + "turn_interval = -2.40, 1.005", "wrong-level"),
             (PAPER + "turn_verdict = 'equivalent'", "gap-inside-margin"),
         ],
@@ -38,6 +50,8 @@ ANSWERS = {
         "right": [
             "pilot_detectable, rows_needed = 0.035, 9800",
             "pilot_detectable, rows_needed = 0.03504, 10_000",
+            "pilot_detectable, rows_needed = 2.9 * 0.012, 9688",
+            "pilot_detectable, rows_needed = 0.036, 10_368",
         ],
         "wrong": [
             ("pilot_detectable = 0.024", "half-power"),
@@ -49,13 +63,18 @@ ANSWERS = {
         "right": ["memo_faults, chance_of_real_loss = ['c', 'a'], 0.59"],
         "wrong": [
             ("memo_faults = 'a'", "trusts-late-margin"),
+            ("memo_faults = 'abc'", "wrong-level"),
+            ("memo_faults, chance_of_real_loss = 'ac', 0.022", "trusts-late-margin"),
             ("memo_faults, chance_of_real_loss = 'ac', 0.791", "any-loss"),
             ("memo_faults, chance_of_real_loss = 'ac', 0.408", "other-tail"),
         ],
     },
     "four_verdicts": {
-        "right": [VERDICT.format(level=0.9, inside=BOTH_ENDS, otherwise="undecided")],
+        "right": [FULL_VERDICT],
         "wrong": [
+            (FULL_VERDICT.replace("< 0.05", "< 1"), "two-errors-only"),
+            (FULL_VERDICT.replace("> 2 and", "> 0 and"), "t-test-only"),
+            (FULL_VERDICT.replace("t.interval(0.9, df,", "norm.interval(0.9,"), "normal-quantile"),
             (VERDICT.format(level=0.95, inside=BOTH_ENDS, otherwise="undecided"), "wrong-level"),
             (VERDICT.format(level=0.9, inside="high < margin", otherwise="undecided"), "one-end"),
             (
@@ -71,6 +90,7 @@ ANSWERS = {
     "mcnemar_exact": {
         "right": [MCNEMAR.format("stats.binomtest(one, one + other).pvalue if one + other else 1")],
         "wrong": [
+            (CROSS_TABLE, "error"),
             (MCNEMAR.format("stats.binom.cdf(min(one, other), one + other, 0.5)"), "one-sided"),
             (MCNEMAR.format("2 * stats.binom.cdf(min(one, other), one + other, 0.5)"), "no-cap"),
             (
@@ -83,12 +103,13 @@ ANSWERS = {
         "right": [LUCKIEST.format(ddof=1, df=5, tried="gaps.flat")],
         "wrong": [
             (LUCKIEST.format(ddof=0, df=5, tried="gaps.flat"), "divides-by-two"),
+            (LUCKIEST.format(ddof=1, df=5, tried="gaps[:, 0]"), "folds-not-swapped"),
             (LUCKIEST.format(ddof=1, df=9, tried="gaps.flat"), "nine-df"),
             (LUCKIEST.format(ddof=1, df=5, tried="[gaps.max()]"), "sign-kept"),
         ],
     },
     "equivalence_power": {
-        "right": [CHANCE.format(z=1.645, floor=0)],
+        "right": [CHANCE.format(z=z, floor=0) for z in (1.645, 1.64, 1.65)],
         "wrong": [
             (CHANCE.format(z=1.96, floor=0), "wrong-level"),
             (CHANCE.format(z=0, floor=0), "gap-inside-margin"),

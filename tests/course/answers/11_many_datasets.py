@@ -30,6 +30,7 @@ ANSWERS = {
         "wrong": [
             ("fewest_for_one_pair = 5", "one-sided"),
             ("fewest_for_one_pair, fewest_for_five_methods = 6, 8", "models-not-pairs"),
+            ("fewest_for_one_pair, fewest_for_five_methods = 6, 10", "pairs-twice"),
         ],
     },
     "folds_as_datasets": {
@@ -37,6 +38,8 @@ ANSWERS = {
         "wrong": [
             ("review_fault = 'c'", "wants-holm"),
             ("review_fault, review_cd = 'b', 6.06", "no-root"),
+            ("review_fault, review_cd = 'b', 1.46", "one-pair-multiple"),
+            ("review_fault, review_cd = 'b', 1.25", "lessons-own-value"),
             ("review_fault, review_cd, review_pairs = 'b', 1.91, 6", "folds-as-datasets"),
         ],
     },
