@@ -1,10 +1,15 @@
 """Checks for lesson 09."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from scipy import stats
 from scipy.sparse.csgraph import connected_components
 
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
+
+Split = tuple[np.ndarray, np.ndarray]
 
 SPEAKERS, RECORDINGS, SIGMA, RHO = 36, 16, 0.3, 0.44
 ROWS = SPEAKERS * RECORDINGS
@@ -18,7 +23,7 @@ CUTS = np.array([3.1, -0.6, 4.4, 0.9, 4.7])
 BLOCK_T = stats.ttest_1samp(CUTS, 0).statistic
 
 
-def leaky_splits(rng):
+def leaky_splits(rng: np.random.Generator) -> list[dict[str, Any]]:
     # Unequal test sets and groups, so that every other way to average gives another share.
     cases = [
         {
@@ -27,7 +32,9 @@ def leaky_splits(rng):
                 (np.array([0, 5]), np.array([1, 2, 3, 4])),
                 (np.array([1, 2, 3, 4, 5]), np.array([0])),
             ],
-        }
+        },
+        # Rows 1 and 5 are on neither side, as in the dropped stretch of a forward split.
+        {"groups": np.array([0, 0, 1, 1, 2, 2]), "splits": [(np.array([0, 2]), np.array([3, 4]))]},
     ]
     for size in (15, 40, 90):
         rows = rng.permutation(size)
@@ -37,16 +44,16 @@ def leaky_splits(rng):
     return cases
 
 
-def leaks(groups, splits):
+def leaks(groups: np.ndarray, splits: list[Split]) -> list[np.ndarray]:
     return [np.isin(groups[test], groups[train]) for train, test in splits]
 
 
-def leaked_groups(groups, splits):
+def leaked_groups(groups: np.ndarray, splits: list[Split]) -> float:
     found = [np.isin(np.unique(groups[test]), groups[train]) for train, test in splits]
     return np.concatenate(found).mean()
 
 
-def orders(rng):
+def orders(rng: np.random.Generator) -> list[dict[str, Any]]:
     cases = []
     for days, extra, longest_wait in ((9, 0, 2), (20, 10, 5), (40, 40, 9)):
         day = rng.permutation(np.append(np.arange(days), rng.integers(days, size=extra)))
@@ -56,24 +63,26 @@ def orders(rng):
     return cases
 
 
-def sorted_positions(answer, day, start, stop, wait):
-    parts = [np.asarray(part) for part in answer(day, start, stop, wait)]
+def sorted_positions(
+    answer: Callable[..., Any], day: np.ndarray, start: int, stop: int, wait: int
+) -> list[np.ndarray]:
+    parts = [np.ravel(part) for part in answer(day, start, stop, wait)]
     return [np.flatnonzero(part) if part.dtype == bool else np.sort(part) for part in parts]
 
 
-def split_by(known, last_day=0):
-    def split(day, start, stop, wait):
+def split_by(known: Callable[..., np.ndarray], last_day: int = 0) -> Callable[..., Split]:
+    def split(day: np.ndarray, start: int, stop: int, wait: int) -> Split:
         used = (day >= start) & (day <= stop + last_day)
         return np.flatnonzero(known(day, start, stop, wait)), np.flatnonzero(used)
 
     return split
 
 
-def label_has_arrived(day, start, stop, wait):
+def label_has_arrived(day: np.ndarray, start: int, stop: int, wait: int) -> np.ndarray:
     return day + wait < start
 
 
-def scans(rng):
+def scans(rng: np.random.Generator) -> list[dict[str, Any]]:
     cases = [{"patient": np.array([0, 0, 1, 1, 2]), "scanner": np.array([0, 2, 2, 3, 1])}]
     for size in (16, 40, 80):
         # A shuffled chain, cut in a few places: one pass over the rows does not join it up.
@@ -84,15 +93,15 @@ def scans(rng):
     return cases
 
 
-def same(labels):
+def same(labels: np.ndarray) -> np.ndarray:
     return np.equal.outer(labels, labels)
 
 
-def linked_rows(patient, scanner):
+def linked_rows(patient: np.ndarray, scanner: np.ndarray) -> np.ndarray:
     return connected_components(same(patient) | same(scanner))[1]
 
 
-def judge_groups(value, patient, scanner):
+def judge_groups(value: Any, patient: np.ndarray, scanner: np.ndarray) -> Mistake | None:
     together = same(np.array(value).reshape(len(patient)))
     divided = [(same(column) & ~together).any() for column in (patient, scanner)]
     if all(divided):
@@ -152,7 +161,8 @@ EXERCISES = [
                         "one-row-each",
                         SPEAKERS,
                         "That would hold for ρ = 1. Here further recordings still add a little.",
-                    )
+                    ),
+                    Mistake("no-ceiling", np.inf, "D grows with m too, so the worth levels off."),
                 ],
             ),
         },
@@ -193,7 +203,12 @@ EXERCISES = [
                         "one-recall",
                         CAUGHT / FRAUDS,
                         "That is the recall of the frauds. Average it with that of the others.",
-                    )
+                    ),
+                    Mistake(
+                        "precision-averaged",
+                        (CAUGHT / FRAUDS + CAUGHT / FLAGGED) / 2,
+                        "That averages a recall and a precision. Take the recall of each class.",
+                    ),
                 ],
                 tolerance=0.001,
             ),
@@ -223,6 +238,18 @@ EXERCISES = [
                 "mean-of-splits",
                 lambda groups, splits: np.mean([leak.mean() for leak in leaks(groups, splits)]),
                 "That averages one share per split. The splits differ in size: pool their rows.",
+            ),
+            Mistake(
+                "unused-rows-trained-on",
+                lambda groups, splits: np.concatenate(
+                    [np.isin(groups[test], np.delete(groups, test)) for _, test in splits]
+                ).mean(),
+                "A row outside `test` need not be in `train`. Use the training rows given.",
+            ),
+            Mistake(
+                "table-size",
+                lambda groups, splits: np.concatenate(leaks(groups, splits)).sum() / len(groups),
+                "Divide by the number of test rows in all splits, not by the size of the table.",
             ),
             Mistake("groups-counted", leaked_groups, "That counts groups. Count test rows."),
         ],
@@ -313,6 +340,7 @@ EXERCISES = [
                         "That uses the normal curve. Use Student's t with J − 1 degrees.",
                     ),
                 ],
+                tolerance=0.004,  # a t that was rounded to one decimal moves p this far
             ),
         },
         hints=[

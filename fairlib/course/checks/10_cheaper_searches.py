@@ -1,17 +1,19 @@
 """Checks for lesson 10."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 
 
-def nested_fits(splits, inner_folds, candidates):
+def nested_fits(splits: int, inner_folds: int, candidates: int) -> int:
     return splits * (inner_folds * candidates + 1)
 
 
-def fit_count(splits, inner_folds, candidates, *mistakes):
+def fit_count(splits: int, inner_folds: int, candidates: int, *mistakes: Mistake) -> Number:
     no_refit = Mistake(
         "refit-forgotten",
         splits * inner_folds * candidates,
@@ -20,9 +22,11 @@ def fit_count(splits, inner_folds, candidates, *mistakes):
     return Number(nested_fits(splits, inner_folds, candidates), [no_refit, *mistakes])
 
 
-def hopes(rng):
+def hopes(rng: np.random.Generator) -> list[dict[str, Any]]:
     return [
         {"p": 0.5, "chance": 0.9},
+        {"p": 0.5, "chance": 0.85},  # the nearest whole number is above, not below
+        {"p": 0.5, "chance": 0.5},  # met exactly, with no rounding error by any route
         *(
             {"p": rng.uniform(top / 2, top), "chance": rng.uniform(0.8, 0.99)}
             for top in (0.2, 0.02)
@@ -30,11 +34,11 @@ def hopes(rng):
     ]
 
 
-def exact_draws(p, chance):
+def exact_draws(p: float, chance: float) -> float:
     return math.log(1 - chance) / math.log(1 - p)
 
 
-def tournaments(rng):
+def tournaments(rng: np.random.Generator) -> list[dict[str, Any]]:
     # Its overall best is a slow starter, and rounding down would drop a survivor.
     slow_starter = np.array([[0.1, 0.9, 0.8, 0.2, 0.5], [0.95, 0.6, 0.7, 0.3, 0.75]])
     return [
@@ -44,18 +48,20 @@ def tournaments(rng):
     ]
 
 
-def in_order(answer, table, factor):
+def in_order(answer: Callable[..., Any], table: np.ndarray, factor: int) -> np.ndarray:
     return np.sort(np.ravel(list(answer(table, factor))))
 
 
-def tournament(table, factor, rounding=math.ceil):
+def tournament(
+    table: np.ndarray, factor: int, rounding: Callable[[float], int] = math.ceil
+) -> list[int]:
     alive = list(range(table.shape[1]))
     for scores in table:
         alive = sorted(alive, key=lambda c: -scores[c])[: rounding(len(alive) / factor)]
     return alive
 
 
-def grouped_searches(rng):
+def grouped_searches(rng: np.random.Generator) -> list[dict[str, Any]]:
     # The row that is drawn twice decides the winner.
     cases = [
         {
@@ -73,16 +79,19 @@ def grouped_searches(rng):
     return cases
 
 
-def bootstrap(choose_by=lambda times: times, score_by=lambda times: times == 0):
+def bootstrap(
+    choose_by: Callable[..., np.ndarray] = lambda times: times,
+    score_by: Callable[..., np.ndarray] = lambda times: times == 0,
+) -> Callable[..., float]:
     """Make a correction from two rules that turn each row's times drawn into its weight."""
 
-    def correction(table, groups, resamples):
+    def correction(table: np.ndarray, groups: np.ndarray, resamples: list[np.ndarray]) -> float:
         scores = []
         for drawn in resamples:
             times = np.equal.outer(groups, drawn).sum(axis=1)
             winner = np.average(table, axis=0, weights=choose_by(times)).argmax()
             scores.append(np.average(table[:, winner], weights=score_by(times)))
-        return np.mean(scores)
+        return float(np.mean(scores))
 
     return correction
 
@@ -139,6 +148,16 @@ EXERCISES = [
                 "rounded-down",
                 lambda p, chance: math.floor(exact_draws(p, chance)),
                 "That is one draw short of the chance asked for. Round up.",
+            ),
+            Mistake(
+                "one-too-many",
+                lambda p, chance: math.floor(exact_draws(p, chance)) + 1,
+                "Meeting the chance exactly is enough: the task says *at least*.",
+            ),
+            Mistake(
+                "rounded-to-nearest",
+                lambda p, chance: round(exact_draws(p, chance)),
+                "The nearest whole number can fall short of the chance. Round up.",
             ),
             Mistake("not-whole", exact_draws, "Draws come in whole numbers. Round up."),
             Mistake(
@@ -217,6 +236,11 @@ EXERCISES = [
                 "Round the number of survivors up, not down.",
             ),
             Mistake(
+                "last-round-skipped",
+                lambda table, factor: tournament(table[:-1], factor),
+                "The last round ends with a cut too.",
+            ),
+            Mistake(
                 "worst-kept",
                 lambda table, factor: tournament(-table, factor),
                 "That keeps the lowest scores. `np.argsort` puts the smallest first.",
@@ -254,7 +278,12 @@ EXERCISES = [
             ),
             "fits_spent": Number(
                 SPENT,
-                [Mistake("flat-forgotten", nested_fits(10, 3, 6), "Add the flat search's fits.")],
+                [
+                    Mistake("flat-forgotten", nested_fits(10, 3, 6), "Add the flat search's fits."),
+                    Mistake(
+                        "refit-forgotten", SPENT - 10, "Each outer split also refits its winner."
+                    ),
+                ],
             ),
             "draws_afforded": Number(
                 (SPENT // 10 - 1) // 3,

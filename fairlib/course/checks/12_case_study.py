@@ -1,5 +1,8 @@
 """Checks for lesson 12."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
@@ -7,8 +10,8 @@ from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from fairlib import difference, holm, shuffled_folds
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
@@ -21,40 +24,49 @@ PENGUINS = load_penguins()
 GAIN_SE = 3.5 * np.sqrt(1 / 16 + 1 / 3)
 
 
-def line_ups(rng):
-    """Each rival is built from its mean gain and its corrected t, far from every threshold."""
-    plans = [
-        [(1, 1.5)],
-        [(-3, -6), (1, 1)],
-        [(1, 2.5), (0.2, 0.3), (-0.3, -0.5)],
-        [(1, 7), (2, 4), (3, 1.2)],
-        [(-3, -8), (1, 2.45)],
+def line_ups(rng: np.random.Generator) -> list[dict[str, Any]]:
+    """Each rival is built from its mean gain and its corrected t, clear of every threshold."""
+    plans: list[tuple[int, int, list[tuple[float, float]]]] = [  # k, J, rivals
+        (5, 10, [(1, 1.5)]),
+        (5, 10, [(-3, -6), (1, 1)]),
+        (5, 10, [(1, 2.5), (0.2, 0.3), (-0.3, -0.5)]),
+        # The one to ship is not the first or the last that is decided, nor the surest.
+        (5, 10, [(1, 7), (2, 4), (1.5, 5), (3, 1.2)]),
+        (5, 10, [(-3, -8), (1, 2.45)]),
+        (10, 10, [(1, 2.6)]),
+        # With this many splits the t-test passes just short of two errors.
+        (10, 200, [(1, 1.986)]),
     ]
     cases = []
-    for plan in plans:
-        baseline, *rivals = rng.permutation(list("ABCD"))[: len(plan) + 1].tolist()
-        errors = {baseline: rng.uniform(20, 30, 10)}
-        for name, (gain, t) in zip(rivals, plan, strict=True):
-            noise = rng.normal(size=10)
-            noise = (noise - noise.mean()) / (noise.std(ddof=1) * np.sqrt(1 / 10 + 1 / 4))
+    for k, splits, plan in plans:
+        names = list("ABCDE")[: len(plan) + 1]
+        baseline = names.pop(rng.integers(len(names)))
+        errors = {baseline: rng.uniform(20, 30, splits).round(3)}
+        for name, (gain, t) in zip(names, plan, strict=True):
+            noise = rng.normal(size=splits)
+            noise = (noise - noise.mean()) / (noise.std(ddof=1) * np.sqrt(1 / splits + 1 / (k - 1)))
             errors[name] = (errors[baseline] - gain - noise * gain / t).round(3)
-        cases.append({"errors": dict(sorted(errors.items())), "baseline": baseline, "k": 5})
+        cases.append({"errors": dict(sorted(errors.items())), "baseline": baseline, "k": k})
     return cases
 
 
-def decision(adjust=holm, sign=1):
-    def ship(errors, baseline, k):
+def decision(
+    adjust: Callable[..., Any] = holm,
+    passes: Callable[[float], bool] = lambda t: t > 2,
+    merit: Callable[..., float] = lambda test: test.gap,
+) -> Callable[..., str]:
+    def ship(errors: dict[str, np.ndarray], baseline: str, k: int) -> str:
         tests = {
             n: difference(e, errors[baseline], k=k) for n, e in errors.items() if n != baseline
         }
         adjusted = dict(zip(tests, adjust([test.p_value for test in tests.values()]), strict=True))
-        better = [n for n in tests if sign * tests[n].t > 2 and adjusted[n] < 0.05]
-        return max(better, key=lambda name: tests[name].gap, default=baseline)
+        better = [n for n in tests if passes(tests[n].t) and adjusted[n] < 0.05]
+        return max(better, key=lambda name: merit(tests[name]), default=baseline)
 
     return ship
 
 
-def some_penguins(rng, size, holes):
+def some_penguins(rng: np.random.Generator, size: int, holes: list[str]) -> pd.DataFrame:
     """Random birds, with one hole in each of the named columns, each in a row of its own."""
     table = PENGUINS.dropna().sample(size, random_state=rng).reset_index(drop=True)
     for row, column in zip(rng.permutation(size), holes, strict=False):
@@ -62,7 +74,7 @@ def some_penguins(rng, size, holes):
     return table
 
 
-def rows_and_columns(answer, table):
+def rows_and_columns(answer: Callable[..., Any], table: pd.DataFrame) -> dict[str, Any]:
     X, y = answer(table)
     return {
         "columns": sorted(X.columns),
@@ -72,58 +84,76 @@ def rows_and_columns(answer, table):
     }
 
 
-def split_off(table, leave_out=(MASS, "year")):
+def split_off(
+    table: pd.DataFrame, leave_out: Sequence[str] = (MASS, "year")
+) -> tuple[pd.DataFrame, pd.Series]:
     weighed = table.dropna(subset=MASS)
     return weighed.drop(columns=list(leave_out)), weighed[MASS]
 
 
-def training_and_new_birds(rng):
+def training_and_new_birds(rng: np.random.Generator) -> list[dict[str, Any]]:
     cases = []
     for size in (20, 60):
         X, y = split_off(some_penguins(rng, size, [*NUMBERS, "sex", "sex"]))
         new, _ = split_off(some_penguins(rng, 4, [*NUMBERS[1:], "sex"]))
         new.loc[0, "island"] = "Anvers"
+        for birds in (X, new):
+            birds.loc[1::3, "species"] = birds["species"].str.upper()
+            birds.loc[2::3, "species"] = birds["species"] + " "
+            birds.loc[::2, "sex"] = " " + birds["sex"].str.title()
         cases.append({"X": X, "y": y, "new": new})
     return cases
 
 
-def ridge_predictions(answer, X, y, new):
+def ridge_predictions(
+    answer: Callable[..., Any], X: pd.DataFrame, y: pd.Series, new: pd.DataFrame
+) -> np.ndarray:
     from sklearn.linear_model import Ridge
 
     return answer(Ridge(alpha=3)).fit(X, y).predict(new)
 
 
-def pipeline(strategy="median", scaler=None, text_imputer="passthrough", text=TEXT):
-    numbers = make_pipeline(SimpleImputer(strategy=strategy), scaler or StandardScaler())
-    words = make_pipeline(text_imputer, OneHotEncoder(handle_unknown="ignore"))
+def pipeline(
+    fill: SimpleImputer | None = None,
+    scaler: str | None = None,
+    text_imputer: SimpleImputer | None = None,
+    text: list[str] = TEXT,
+    tidy: Callable[[str], str] = lambda word: word.strip().lower(),
+) -> Callable[..., Pipeline]:
+    numbers = make_pipeline(fill or SimpleImputer(strategy="median"), scaler or StandardScaler())
+    words = make_pipeline(
+        FunctionTransformer(lambda columns: columns.map(tidy, na_action="ignore")),
+        text_imputer,
+        OneHotEncoder(handle_unknown="ignore"),
+    )
     prepare = make_column_transformer((numbers, NUMBERS), (words, text))
     return lambda model: make_pipeline(prepare, model)
 
 
-def study_errors(table):
+def study_errors(table: pd.DataFrame) -> pd.DataFrame:
     """The study's errors per split, in plain NumPy so that opening the lesson stays quick."""
-    X, y = split_off(table)
-    numbers, y = X[NUMBERS].to_numpy(), y.to_numpy()
+    X, masses = split_off(table)
+    numbers, y = X[NUMBERS].to_numpy(), masses.to_numpy()
     # Encoding up front is safe: a column that is all zeros in training moves neither model.
     text = pd.get_dummies(X[TEXT], dummy_na=True).to_numpy(dtype=float)
 
-    def prepared(train):
+    def prepared(train: np.ndarray) -> np.ndarray:
         known = numbers[train]
         return np.hstack([(numbers - known.mean(axis=0)) / known.std(axis=0), text])
 
-    def ridge(train, test):
+    def ridge(train: np.ndarray, test: np.ndarray) -> float:
         rows = prepared(train)
         rows -= rows[train].mean(axis=0)
         gram = rows[train].T @ rows[train] + np.eye(rows.shape[1])
         predicted = y[train].mean() + rows[test] @ np.linalg.solve(gram, rows[train].T @ y[train])
         return np.abs(predicted - y[test]).mean()
 
-    def neighbours(train, test):
+    def neighbours(train: np.ndarray, test: np.ndarray) -> list[float]:
         rows = prepared(train)
         nearest = y[train][cdist(rows[test], rows[train]).argsort(axis=1)]
         return [np.abs(nearest[:, :k].mean(axis=1) - y[test]).mean() for k in (1, 5, 15, 45)]
 
-    def one_split(train, test):
+    def one_split(train: np.ndarray, test: np.ndarray) -> tuple[float, ...]:
         inner = KFold(3, shuffle=True, random_state=0).split(train)
         pick = np.mean([neighbours(train[a], train[b]) for a, b in inner], axis=0).argmin()
         dummies = (np.abs(centre(y[train]) - y[test]).mean() for centre in (np.median, np.mean))
@@ -133,7 +163,7 @@ def study_errors(table):
     return pd.DataFrame(splits, columns=["dummy", "mean dummy", "ridge", "k-NN"])
 
 
-def grams(value, *mistakes):
+def grams(value: float, *mistakes: Mistake) -> Number:
     # Equally distant neighbours can be taken in either order, which moves k-NN a little.
     return Number(value, mistakes, tolerance=0.5)
 
@@ -161,12 +191,22 @@ EXERCISES = [
                     ),
                 ],
             ),
-            "gain_ratio": Number(0.9 / GAIN_SE),
+            "gain_ratio": Number(0.9 / GAIN_SE, tolerance=0.01),  # one decimal, as in the example
             "best_case": Number(
                 0.9 + 2.131 * GAIN_SE,
-                [Mistake("half-width", 2.131 * GAIN_SE, "Add that to the mean gain.")],
+                [
+                    Mistake("half-width", 2.131 * GAIN_SE, "Add that to the mean gain."),
+                    Mistake("two-errors", 0.9 + 2 * GAIN_SE, "Use the multiplier given, not 2."),
+                ],
             ),
-            "ruled_out": Number(bool(0.9 + 2.131 * GAIN_SE < 5)),
+            "ruled_out": Number(
+                bool(0.9 + 2.131 * GAIN_SE < 5),
+                [
+                    Mistake(
+                        "mean-judged", True, "Hold the best case against the margin, not the mean."
+                    )
+                ],
+            ),
         },
         hints=[
             "J is repeats times folds, and q is 1/(k − 1).",
@@ -228,8 +268,33 @@ EXERCISES = [
             ),
             Mistake(
                 "sign",
-                decision(sign=-1),
+                decision(passes=lambda t: t < -2),
                 "That ships a decidedly *worse* model. `fl.difference` takes higher as better.",
+            ),
+            Mistake(
+                "either-sign",
+                decision(passes=lambda t: abs(t) > 2),
+                "A decided gap can also be a decided loss. Check its sign.",
+            ),
+            Mistake(
+                "no-rule-of-two",
+                decision(passes=lambda t: t > 0),
+                "With many splits, p can be under 5% short of two errors. The plan asks for both.",
+            ),
+            Mistake(
+                "bonferroni",
+                decision(adjust=lambda p: len(p) * np.array(p)),
+                "That is Bonferroni's adjustment. Holm's decides more.",
+            ),
+            Mistake(
+                "first-decided",
+                decision(merit=lambda test: 0),
+                "When several rivals are decidedly better, take the lowest mean error.",
+            ),
+            Mistake(
+                "k-ignored",
+                lambda errors, baseline, k: decision()(errors, baseline, 5),
+                "Not every study has five folds. Pass `k` on.",
             ),
         ],
         hints=[
@@ -265,6 +330,11 @@ EXERCISES = [
                 lambda table: split_off(table, ["year"]),
                 "The mass is still among the features, so a model could just copy it.",
             ),
+            Mistake(
+                "year-kept",
+                lambda table: split_off(table, [MASS]),
+                "Leave out `year`: a future season is one that the model has never seen.",
+            ),
         ],
         hints=[
             "One kind of hole makes a row useless. The pipeline can deal with the others.",
@@ -283,7 +353,11 @@ EXERCISES = [
         reference=pipeline(),
         tolerance=0.01,
         mistakes=[
-            Mistake("mean-filled", pipeline("mean"), "`SimpleImputer` uses the mean unless told."),
+            Mistake(
+                "mean-filled",
+                pipeline(SimpleImputer()),
+                "`SimpleImputer` uses the mean unless told.",
+            ),
             Mistake(
                 "not-scaled",
                 pipeline(scaler="passthrough"),
@@ -294,11 +368,26 @@ EXERCISES = [
                 pipeline(text_imputer=SimpleImputer(strategy="most_frequent")),
                 "That guesses the missing text. Keep it as a value of its own.",
             ),
+            Mistake(
+                "text-as-typed",
+                pipeline(tidy=str),
+                "To the encoder, `'Male '` is a new value. Tidy the text in a step before it.",
+            ),
+            Mistake(
+                "spaces-kept", pipeline(tidy=str.lower), "Spaces at the ends still make new values."
+            ),
+            Mistake(
+                "holes-marked",
+                pipeline(SimpleImputer(strategy="median", add_indicator=True)),
+                "`add_indicator` adds columns that the task does not ask for.",
+            ),
             Mistake("text-dropped", pipeline(text=[]), "The text columns never reach the model."),
         ],
         hints=[
             "The measurements need two steps, so give them a small pipeline of their own.",
             "`OneHotEncoder` already treats a hole as a value. Look up its `handle_unknown`.",
+            "A step before the encoder gets the text as a data frame. Its `map` applies a function "
+            "to every entry, and `na_action` lets it pass over holes.",
         ],
         explanation="Medians, scales and categories are now all learnt from training rows, and "
         "the fitted pipeline takes a raw row from the field.",
@@ -333,7 +422,7 @@ EXERCISES = [
                 [Mistake("no-margin", "undecided", "Did you give `compare` the margin?")],
             ),
             "newcomer_grams": grams(
-                pipeline()(Ridge(alpha=1)).fit(*split_off(PENGUINS)).predict(NEWCOMER)[0]
+                pipeline()(Ridge(alpha=1)).fit(*split_off(PENGUINS)).predict(NEWCOMER)[0],
             ),
         },
         hints=[

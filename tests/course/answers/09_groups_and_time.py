@@ -7,6 +7,7 @@ ANSWERS = {
     "recordings_worth": {
         "right": [WORTH + "7.6, 75.8, 0.0345, 82"],
         "wrong": [
+            (WORTH + "7.6, 75.8, 0.0345, np.inf", "no-ceiling"),
             ("design_effect = 8.04", "own-row-counted"),
             (WORTH + "7.6, 75.8, 0.0125, 82", "groups-ignored"),
             (WORTH + "7.6, 75.8, 0.0345, 36", "one-row-each"),
@@ -15,6 +16,7 @@ ANSWERS = {
     "fraud_metrics": {
         "right": [FRAUD + "0.939, 0.975, 0.798"],
         "wrong": [
+            (FRAUD + "0.939, 0.975, 0.443", "precision-averaged"),
             ("detector_accuracy = 39 / 165", "precision"),
             ("detector_accuracy = 0.9475", "misses-forgotten"),
             (FRAUD + "0.939, 0.975, 0.65", "one-recall"),
@@ -28,6 +30,16 @@ ANSWERS = {
         ],
         "wrong": [
             (
+                "def leaked_share(g, s):\n"
+                "    return np.hstack([np.isin(g[b], np.delete(g, b)) for a, b in s]).mean()",
+                "unused-rows-trained-on",
+            ),
+            (
+                "def leaked_share(g, s):\n"
+                "    return sum(np.isin(g[b], g[a]).sum() for a, b in s) / len(g)",
+                "table-size",
+            ),
+            (
                 "def leaked_share(g, s): return np.mean([np.isin(b, a).mean() for a, b in s])",
                 "rows-not-groups",
             ),
@@ -40,6 +52,7 @@ ANSWERS = {
     },
     "late_labels": {
         "right": [
+            SPLIT.format("d < a - w", "<=").replace("[0]", ""),
             "def honest_split(d, a, b, w):\n"
             "    rows = sorted(range(len(d)), key=lambda i: d[i])\n"
             "    return [i for i in rows if d[i] < a - w], [i for i in rows if a <= d[i] <= b]",
@@ -52,7 +65,11 @@ ANSWERS = {
         ],
     },
     "demand_fault": {
-        "right": [DEMAND + "'d and b', 2.44, 0.071"],
+        "right": [
+            DEMAND + "'bd', 2.4, 0.074",
+            DEMAND + "'bd', 2.45, 0.0704",
+            DEMAND + "'d and b', 2.44, 0.071",
+        ],
         "wrong": [
             ("demand_faults = 'bcd'", "inner-leak"),
             (DEMAND + "'bd', 1.63, 0.18", "k-fold-correction"),

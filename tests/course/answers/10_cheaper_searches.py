@@ -27,8 +27,13 @@ ANSWERS = {
         ],
     },
     "draws_needed": {
-        "right": [DRAWS + "next(n for n in range(1, 9999) if 1 - (1 - p) ** n >= c)"],
+        "right": [
+            DRAWS + "np.ceil(np.log1p(-c) / np.log1p(-p))",
+            DRAWS + "next(n for n in range(1, 9999) if 1 - (1 - p) ** n >= c)",
+        ],
         "wrong": [
+            (DRAWS + "int(np.log(1 - c) / np.log(1 - p)) + 1", "one-too-many"),
+            (DRAWS + "round(np.log(1 - c) / np.log(1 - p))", "rounded-to-nearest"),
             (DRAWS + "int(np.log(1 - c) / np.log(1 - p))", "rounded-down"),
             (DRAWS + "np.log(1 - c) / np.log(1 - p)", "not-whole"),
             (DRAWS + "np.ceil(c / p)", "chances-added"),
@@ -44,6 +49,10 @@ ANSWERS = {
     "halving_survivors": {
         "right": [SURVIVORS.format(best_first=True, keep=ROUNDED_UP)],
         "wrong": [
+            (
+                SURVIVORS.format(best_first=True, keep=ROUNDED_UP).replace("table:", "table[:-1]:"),
+                "last-round-skipped",
+            ),
             (SURVIVORS.format(best_first=False, keep=ROUNDED_UP), "worst-kept"),
             (SURVIVORS.format(best_first=True, keep="len(alive) // factor"), "rounded-down"),
         ],
@@ -51,6 +60,7 @@ ANSWERS = {
     "shortlist_fault": {
         "right": ["shortlist_faults, fits_spent, draws_afforded = 'D, A', 1390, 46"],
         "wrong": [
+            ("shortlist_faults, fits_spent = 'ad', 1380", "refit-forgotten"),
             ("shortlist_faults = 'abd'", "inner-folds-blamed"),
             ("shortlist_faults, fits_spent = 'ad', 190", "flat-forgotten"),
         ],

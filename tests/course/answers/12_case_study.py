@@ -14,7 +14,8 @@ def features_and_target(table):
 PIPELINE = """
 from sklearn.compose import ColumnTransformer, make_column_selector
 def penguin_pipeline(model):
-    words = make_pipeline(SimpleImputer({text}), OneHotEncoder(handle_unknown="ignore"))
+    tidy = FunctionTransformer(lambda text: text.apply(lambda c: c.str.strip().str.upper()))
+    words = make_pipeline(tidy, SimpleImputer({text}), OneHotEncoder(handle_unknown="ignore"))
     prepare = ColumnTransformer(
         [("text", words, make_column_selector(dtype_exclude="number"))],
         remainder=make_pipeline(SimpleImputer({numbers}), StandardScaler()),
@@ -22,12 +23,20 @@ def penguin_pipeline(model):
     return Pipeline([("prepare", prepare), ("model", model)])
 """
 MEDIAN, CONSTANT = "strategy='median'", "strategy='constant', fill_value='?'"
+RIGHT_SHIP = SHIP.format(pair="errors[baseline], e", adjust="fl.holm")
+RIGHT_PIPELINE = PIPELINE.format(text=CONSTANT, numbers=MEDIAN)
+GAIN = "gain_se, gain_ratio, best_case, ruled_out = "
 STUDY = "dummy_grams, ridge_grams, knn_grams, knn_se, knn_verdict, newcomer_grams = "
 
 ANSWERS = {
     "best_case": {
-        "right": ["gain_se, gain_ratio, best_case, ruled_out = 2.2, 0.41, 5.59, False"],
-        "wrong": [("gain_se = 0.875", "naive"), ("gain_se = 1.96", "wrong-q")],
+        "right": [GAIN + "2.2, 0.4, 5.6, False", GAIN + "2.2, 0.41, 5.59, False"],
+        "wrong": [
+            (GAIN + "2.2, 0.41, 5.3, False", "two-errors"),
+            (GAIN + "2.2, 0.41, 5.6, True", "mean-judged"),
+            ("gain_se = 0.875", "naive"),
+            ("gain_se = 1.96", "wrong-q"),
+        ],
     },
     "study_fault": {
         "right": ["study_faults, honest_p = 'c and a', 0.11"],
@@ -37,8 +46,13 @@ ANSWERS = {
         ],
     },
     "what_to_ship": {
-        "right": [SHIP.format(pair="errors[baseline], e", adjust="fl.holm")],
+        "right": [RIGHT_SHIP],
         "wrong": [
+            (RIGHT_SHIP.replace("t < -2", "t < 0"), "no-rule-of-two"),
+            (RIGHT_SHIP.replace("t < -2", "decided"), "either-sign"),
+            (RIGHT_SHIP.replace("k=k", "k=5"), "k-ignored"),
+            (RIGHT_SHIP.replace("sum(errors[n])", "0"), "first-decided"),
+            (RIGHT_SHIP.replace("fl.holm", "len(tests) * np.array"), "bonferroni"),
             (SHIP.format(pair="errors[baseline], e", adjust="list"), "no-holm"),
             (SHIP.format(pair="e, errors[baseline]", adjust="fl.holm"), "sign"),
             ("def what_to_ship(e, b, k): return min(e, key=lambda n: sum(e[n]))", "lowest-mean"),
@@ -56,8 +70,11 @@ ANSWERS = {
         ],
     },
     "penguin_pipeline": {
-        "right": [PIPELINE.format(text=CONSTANT, numbers=MEDIAN)],
+        "right": [RIGHT_PIPELINE],
         "wrong": [
+            (RIGHT_PIPELINE.replace("(tidy, ", "("), "text-as-typed"),
+            (RIGHT_PIPELINE.replace(".str.strip()", ""), "spaces-kept"),
+            (RIGHT_PIPELINE.replace(MEDIAN, MEDIAN + ", add_indicator=True"), "holes-marked"),
             (PIPELINE.format(text=CONSTANT, numbers=""), "mean-filled"),
             (PIPELINE.format(text="strategy='most_frequent'", numbers=MEDIAN), "text-guessed"),
         ],
