@@ -15,6 +15,8 @@ from fairlib.stats.inputs import Floats, as_numbers, check_count, check_share
 from fairlib.stats.multiplicity import holm
 from fairlib.stats.power import ALPHA
 
+FEW_DATASETS = 10  # below this the F form's p-value is too small
+
 
 @dataclass(frozen=True)
 class RankedPair:
@@ -43,7 +45,8 @@ class Ranking(Displayed):
     n_datasets : int
         The number of data sets.
     chi2, f, p_value : float
-        Friedman's statistic with no correction for ties, its F form, and the p-value of F.
+        Friedman's statistic with no correction for ties, its F form, and the p-value:
+        that of F or, below ten data sets, that of shuffling the ranks within each.
     pairs : tuple of RankedPair
         Every pair, with Holm's adjustment.
     """
@@ -121,14 +124,17 @@ def rank_models(scores: Mapping[str, ArrayLike], *, lower_is_better: bool = Fals
         raise ValueError(f"Every model needs one score per data set, but {lengths}.")
     table = np.column_stack(list(losses.values()))
     n, c = table.shape
-    ranks = stats.rankdata(_rounded(table), axis=1).mean(axis=0)
+    by_dataset = stats.rankdata(_rounded(table), axis=1)
+    ranks = by_dataset.mean(axis=0)
     chi2 = float(12 * n / (c * (c + 1)) * ((ranks - (c + 1) / 2) ** 2).sum())
     room = n * (c - 1) - chi2
-    if room > 1e-9:
-        f = (n - 1) * chi2 / room
+    f = (n - 1) * chi2 / room if room > 1e-9 else math.inf
+    if math.isinf(f):  # every data set gives the same order, and the chance of that is known
+        p_value = math.exp((1 - n) * math.lgamma(c + 1))
+    elif n < FEW_DATASETS:
+        p_value = _p_by_shuffling(by_dataset)
+    else:
         p_value = float(stats.f.sf(f, c - 1, (c - 1) * (n - 1)))
-    else:  # Every data set gives the same order: F is infinite, but its chance is known.
-        f, p_value = math.inf, math.exp((1 - n) * math.lgamma(c + 1))
     mean_ranks = dict(zip(losses, ranks.tolist(), strict=True))
     pairs = list(combinations(sorted(losses, key=mean_ranks.__getitem__), 2))
     tests = [_wilcoxon(losses[first], losses[second]) for first, second in pairs]
@@ -137,6 +143,16 @@ def rank_models(scores: Mapping[str, ArrayLike], *, lower_is_better: bool = Fals
     return Ranking(
         mean_ranks, n, chi2, f, p_value, tuple(RankedPair(*pair, *t, p) for pair, t, p in rows)
     )
+
+
+def _p_by_shuffling(ranks: Floats) -> float:
+    """Exact up to 20,000 possible shuffles, and from that many seeded ones beyond."""
+
+    def spread(*models: Floats, axis: int) -> Floats:
+        return np.square(np.sum(models, axis=axis)).sum(axis=0)
+
+    shuffles = {"permutation_type": "samples", "n_resamples": 20_000, "random_state": 0}
+    return float(stats.permutation_test(ranks.T, spread, alternative="greater", **shuffles).pvalue)
 
 
 def _rounded(values: Floats, figures: int = 12) -> Floats:
