@@ -1,5 +1,6 @@
 """Drive nbgrader's converters on one lesson or one submission at a time."""
 
+import copy
 import logging
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ class Converter:
     """A converter that is set up once, takes no path for a pattern, and lets errors through."""
 
     def __init__(self, kind: type[BaseConverter], config: Config, **places: Any) -> None:
-        config = config.copy()
+        config = copy.deepcopy(config)  # converters write to theirs
         converter = kind(coursedir=CourseDirectory(**places), config=config, log=_QUIET)
         converter.force = True
         converter.writer = FilesWriter(parent=converter)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from fairlib.grading.reading import Unreadable
 
@@ -30,7 +30,7 @@ class Upload:
 
     parts: tuple[str, ...]
     size: int
-    opener: Callable[[], IO[bytes]] | None  # a link has none: it could point at the solutions
+    opener: Callable[[], IO[Any]] | None  # a link has none: it could point at the solutions
     student: str = ""
     platform_id: str = ""
     name: str = ""

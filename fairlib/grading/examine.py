@@ -130,7 +130,7 @@ class Examiner:
 
     def _modules(self) -> list[str]:
         """What the lesson's set-up imports. The fork server loads it once for the whole class."""
-        modules = []
+        modules: list[str] = []
         for slot in self.work.sheet.with_role("setup"):
             modules += names_in(slot.cell.source).imports.values()
             parts = statements(slot.cell.source)
@@ -181,7 +181,8 @@ class Examiner:
             if not _well_formed(seen, request):
                 return Verdict("wrong", "The notebook interfered with the check.", "tampering")
             setup = [slot.cell.source for slot in self.work.sheet.with_role("setup")]
-            if ban := hidden_banned_use(exercise.needs, request.bans, setup, code):
+            modules = [v.decode(errors="replace") for k, v in self.files.items() if k[-3:] == ".py"]
+            if ban := hidden_banned_use(exercise.needs, request.bans, setup, code + modules):
                 seen = [{"banned": ban} for _ in seen]
             return exercise.judge(request, seen)
         except (Stopped, OSError):

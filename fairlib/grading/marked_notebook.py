@@ -2,6 +2,7 @@
 
 import copy
 import html
+import re
 
 from nbformat import NotebookNode, v4
 
@@ -11,24 +12,33 @@ from fairlib.grading.rebuild import Rebuilt, Row
 from fairlib.grading.safe_text import inert_html
 from fairlib.grading.sandbox import limits
 
+_LAST_SECTION = re.compile(r"\n(?=#{2,} )")
+_STYLE = (
+    ".prompt, .anchor-link { display: none } .cell { margin-bottom: 0.8em } "
+    "summary { display: list-item } .rendered_html :is(td, th) { padding: 0.2em 1em 0.2em 0 }"
+)
+
 
 def marked_notebook(work: Rebuilt, found: Findings, notes: list[str]) -> NotebookNode:
     """Leave out the lesson's own text and code, but for the task above each answer."""
-    cells, task = [_notes_cell(notes)] if notes else [], list[Row]()
+    cells, text = [_top_cell(notes)], ""
     for row in work.rows:
         if row.role == "text":
-            task = [row] if row.source.startswith("#") else [*task, row]
+            text += f"\n\n{row.source}"
         elif row.role in ("setup", "demonstration"):
-            task = []
+            text = ""
         elif row.role != "stub":
-            cells += [_cell(part, found) for part in (*task, row)]
-            task = []
+            task = _LAST_SECTION.split(text)[-1].strip()
+            cells += [v4.new_markdown_cell(task)] if task else []
+            cells.append(_cell(row, found))
+            text = ""
     return v4.new_notebook(cells=cells, metadata=copy.deepcopy(work.sheet.master.metadata))
 
 
-def _notes_cell(notes: list[str]) -> NotebookNode:
+def _top_cell(notes: list[str]) -> NotebookNode:
     items = "".join(f"<li>{html.escape(note)}</li>" for note in notes)
-    return v4.new_markdown_cell(f"<div><b>Notes from grading</b><ul>{items}</ul></div>")
+    listing = f"<b>Notes from grading</b><ul>{items}</ul>" if notes else ""
+    return v4.new_markdown_cell(f"<div><style>{_STYLE}</style>{listing}</div>")
 
 
 def _cell(row: Row, found: Findings) -> NotebookNode:

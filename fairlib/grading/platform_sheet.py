@@ -91,13 +91,17 @@ class PlatformSheet:
     def _moodle(self, header: list[str], body: list[list[str]]) -> list[Student]:
         """The headers are translated, so go by position: the maximum stands right of the grade."""
         first = next(index for index, title in enumerate(header) if title)
-        self._refuse_identity([first, first + 1])
+        place = {title: index for index, title in enumerate(header)}
+        first = place.get("identifier", first)  # English titles hold even in a reordered file
+        second = place.get("full name", first + 1)
+        maximum = place.get("maximum grade", self._column + 1)
+        self._refuse_identity([first, second])
         students = []
         for row in body:
-            one, two = _cell(row, first), _cell(row, first + 1)
+            one, two = _cell(row, first), _cell(row, second)
             keys = _keys(f"{one} {two}", *row[first : min(self._column, first + 6)])
             if participant := _PARTICIPANT.fullmatch(fold(one)):
-                points = _cell(row, self._column + 1)
+                points = _cell(row, maximum)
                 students.append(Student(row, two, participant[1].lstrip("0"), keys, points))
             else:  # the export of a whole course has first and last names, and no maximum
                 students.append(Student(row, f"{one} {two}", "", keys, ""))

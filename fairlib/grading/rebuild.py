@@ -8,7 +8,7 @@ from nbformat import NotebookNode
 from fairlib.grading.labels import checked_exercise
 from fairlib.grading.names import names_in
 from fairlib.grading.reading import same_text
-from fairlib.grading.sheet import Sheet, Slot, without_lesson_calls
+from fairlib.grading.sheet import OPEN_LESSON, Sheet, Slot, without_lesson_calls
 
 _WRITTEN = re.compile(r"<!--\s*written:\s*([\w-]+)[^>]*>")
 
@@ -77,6 +77,15 @@ def _words(source: str) -> str:
     return same_text(_WRITTEN.sub("", source))
 
 
+def _is_as_given(source: str, slot: Slot) -> bool:
+    """The learner's copy and the master differ from the handout in ways that are no edit."""
+    if slot.exercise and not slot.kernel_test:
+        return slot.id in source and not without_lesson_calls(source)
+    forms = (source, slot.cell.source, slot.kernel_test or slot.cell.source)
+    text, *given = (same_text(OPEN_LESSON.sub("", form)) for form in forms)
+    return text in given
+
+
 def _handed_out(slot: Slot, stub: bool = False) -> Row:
     return Row(slot.cell.source, slot, slot.cell.cell_type == "code", stub)
 
@@ -100,7 +109,7 @@ def _identify(work: Rebuilt, submitted: NotebookNode) -> set[Slot]:
             work.rows += own
             continue
         unlabelled |= not labels and found not in seen and found.role == "test"
-        changed = text != same_text(found.cell.source)
+        changed = not _is_as_given(cell.source, found)
         retyped = cell.cell_type != found.cell.cell_type
         if found.role in ("answer", "written"):
             work.rows.append(Row(cell.source, found, found.role == "answer"))

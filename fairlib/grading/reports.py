@@ -3,6 +3,7 @@
 import contextlib
 import html
 import json
+import re
 import shutil
 from functools import cache
 from pathlib import Path
@@ -52,8 +53,18 @@ def write_feedback(folder: GradingFolder, result: Result) -> None:
         with contextlib.chdir(folder.root):
             converter = _feedback_converter(folder.root, folder.db_url)
             converter.convert(folder.path("autograded", record), record.student)
+        write_whole(page, _clarified(page.read_text(encoding="utf-8"), result).encode())
     record.feedback = result.stamp
     folder.save(record)
+
+
+def _clarified(page: str, result: Result) -> str:
+    """nbgrader's page calls every exercise "Test cell", and shows an unmarked answer as 0."""
+    page = re.sub(r'(<li><a href="#([\w-]+)">)Test cell', r"\1\2", page)
+    if result.status == "awaiting_marks":
+        warning = "<p><b>Not final:</b> written answers show 0 until they are marked.</p>"
+        page = page.replace('<div id="toc">', f'{warning}<div id="toc">', 1)
+    return page
 
 
 @cache

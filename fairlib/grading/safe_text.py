@@ -64,7 +64,7 @@ def student_id(name: str) -> str:
     Examples
     --------
     >>> student_id("zoë_17"), student_id("../<b>")
-    ('zoë_17', 'b-cfe4a4b4')
+    ('zoë_17', 'b-9f46aef2')
     """
     plain = re.sub(r"[^\w.@ -]", "_", name)[:50].strip("._@ -")
     return name if plain == name else f"{plain}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -25,7 +25,7 @@ def results(tmp_path_factory):
 def test_solved_notebook_gets_full_automatic_marks(results, lesson):
     result = results["solved", lesson]
     assert result.score == sum(e.points for e in COURSE.exercises(lesson).values()), result
-    assert result.score > 0
+    assert result.score > 0 and not result.record.notes
 
 
 def test_blank_notebook_gets_nothing(results, lesson):

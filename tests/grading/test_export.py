@@ -70,6 +70,11 @@ def test_moodle_worksheet_in_another_language(fill):
     assert fill(MOODLE.format(""), "Bewertung")[1].decode() == MOODLE.format("7,5")
 
 
+def test_a_reordered_moodle_worksheet(fill):
+    text = "Maximum Grade,Grade,Attempts,Full name,Identifier\n20.00,{},2,Zoë,Participant 11\n"
+    assert fill(text.format(""), "Grade")[1].decode() == text.format("15")
+
+
 def test_several_lessons_share_a_column_and_all_are_needed(fill):
     second = [result("Zoë Müller_71", 4, lesson="04"), result("Jo Doe_72", lesson="04")]
     first = [result("Zoë Müller_11"), result("Jo Doe_12")]

@@ -204,6 +204,10 @@ WRITING = {
     "written below": Work().add(WRITTEN, "My proof.", 1, "markdown"),
     "written elsewhere": Work().add(None, "My proof.", kind="markdown"),
 }
+ECHO = (
+    f"def {FROM_SCRATCH.exercise.name}(*given): raise ValueError(f'given: {{hash(str(given))}}')"
+)
+ECHOES = {"echo": ECHO, "echo again": ECHO, "echo changed": f"{ECHO}\npass"}
 
 
 def prying(root, port):
@@ -226,6 +230,8 @@ def out(tmp_path_factory):
         hand_in(folder, student, work)
     for student, work in WRITING.items():
         hand_in(folder, student, work)
+    for student, source in ECHOES.items():
+        hand_in(folder, student, Work().set(FROM_SCRATCH.answer, source))
     for name in FILE_NAMES:
         hand_in(folder, f"named {name}", Work(), name)
     hand_in(folder, "own module", Work().set(ANSWER, f"from mine import {NAME}"))
@@ -277,7 +283,8 @@ def test_writing_waits_for_a_mark(out, student):
     row = rows(out)[student]
     assert (float(row["score"]), row["status"]) == (FULL, "awaiting_marks")
     assert WRITTEN.id in row["note"]
-    assert "My proof." in feedback(out, student_id(student))
+    page = feedback(out, student_id(student))
+    assert "My proof." in page and "Not final" in page
 
 
 @needs_sandbox
@@ -298,11 +305,9 @@ def test_output_is_cut(out):
         assert sum(path.stat().st_size for path in out.glob(f"*/{student}/*/*")) < 1_000_000
 
 
-def test_other_code_gets_other_inputs(out):
-    pages = [feedback(out, name) for name in ("test edited", "stripped and wrong")]
-    assert all("your answer gives" in page for page in pages)
-    secret = GradingFolder(out).secret()
-    assert not any(secret in page for page in pages)
+def test_the_same_code_meets_the_same_inputs_and_changed_code_new_ones(out):
+    first, again, changed = (re.search(r"given: -?\d+", feedback(out, name))[0] for name in ECHOES)
+    assert first == again != changed
 
 
 def test_students_text_stays_text(out):
@@ -316,7 +321,7 @@ def test_students_text_stays_text(out):
 def test_class_page_counts_passes_and_misconceptions(out):
     page = BeautifulSoup((out / "class.html").read_text("utf-8"), "html.parser")
     marked = sum(row["status"] != "needs_review" for row in rows(out).values())
-    failed = sum(FROM_SCRATCH in lost for _, lost, _ in CASES.values())
+    failed = len(ECHOES) + sum(FROM_SCRATCH in lost for _, lost, _ in CASES.values())
     text = page.get_text().partition(FROM_SCRATCH.title)[2]
     assert re.search(r"\((\d+) of (\d+)\)", text).groups() == (str(marked - failed), str(marked))
     assert "2 × banned-call" in text

@@ -22,8 +22,8 @@ from IPython.core.displaypub import CapturingDisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-import fairlib.course.lesson
-from fairlib.course.handout import Handout
+import fairlib.course
+from fairlib.course import handout, lesson
 from fairlib.course.probing import Request, observe
 from fairlib.grading.sandbox import limits
 
@@ -66,17 +66,17 @@ class Shell(InteractiveShell):
 def make_shell() -> Shell:
     config = Config({"HistoryManager": {"enabled": False}})
     shell = Shell.instance(config=config, displayhook_class=_PrintResult)
+    assert shell.display_formatter is not None
     shell.display_formatter.active_types = ["text/plain", "image/png"]
     shell.enable_matplotlib("inline")
-    for module in (fairlib.course, fairlib.course.lesson):
-        module.open_lesson = _Unmarked  # type: ignore[attr-defined]
-    Handout.check = Handout.hint = Handout.solution = _Unmarked.check  # type: ignore[method-assign]
+    vars(fairlib.course)["open_lesson"] = vars(lesson)["open_lesson"] = _Unmarked
+    vars(handout)["Handout"] = _Unmarked
     return shell
 
 
 def serve(shell: Shell, channel: socket.socket) -> None:
     """Answer requests until the grader hangs up."""
-    actions = {"start": _start, "run": _run, "observe": _observe}
+    actions: dict[str, Any] = {"start": _start, "run": _run, "observe": _observe}
     requests, kernel_id = channel.makefile("rb"), os.getpid()
     while requests.peek(1):
         action, argument = pickle.load(requests)
