@@ -14,6 +14,7 @@ dependencies:
   - nbval>=0.11
   - numpy>=2.0
   - pandas>=2.2.2
+  - psutil>=6.0
   - pytest>=8.4
   - scikit-learn>=1.9
   - scipy>=1.13

@@ -60,7 +60,7 @@ class Number:
     def advice(self, given: Plain) -> str:
         expected = plain(self.value)
         if isinstance(expected, bool):
-            return "Answer `True` or `False`."
+            return "Look at that step again." if given in (0, 1) else "Answer `True` or `False`."
         if isinstance(expected, list):
             return f"The answer is a list of {len(expected)} values. Check each, and their order."
         number = as_number(given)

@@ -29,7 +29,10 @@ def build(project: Project, out: Path) -> int:
             shutil.copy(project.copy(lesson), download)
             nbformat.write(_for_reading(read_notebook(download), download), page)
         options = ["--quiet", "--fail-on-warning", "--doctree-dir", str(Path(scratch, "cache"))]
-        return build_main([*options, "--conf-dir", str(_SETTINGS), str(source), str(out)])
+        pages = Path(scratch, "pages")  # MyST-NB leaves a work folder beside its output
+        status = build_main([*options, "--conf-dir", str(_SETTINGS), str(source), str(pages)])
+        shutil.copytree(pages, out, dirs_exist_ok=True)
+        return status
 
 
 def _for_reading(notebook: NotebookNode, download: Path) -> NotebookNode:

@@ -59,11 +59,12 @@ def slips_in_correcting(scores: NDArray, k: int) -> list[Mistake]:
 def predictions(rng: np.random.Generator) -> list[dict[str, Any]]:
     """Classes of unequal size; the commonest is mostly right and the others mostly wrong."""
     cases = []
-    for labels, counts in [
+    classes: list[tuple[list, list[int]]] = [
         ([0, 1], [9, 5]),
         (["healthy", "ill"], [40, 10]),
         ([1, 2, 5], [50, 20, 8]),
-    ]:
+    ]
+    for labels, counts in classes:
         y = np.repeat(labels, counts)
         predicted = y.copy()
         for place, label in enumerate(labels):
