@@ -204,9 +204,7 @@ WRITING = {
     "written below": Work().add(WRITTEN, "My proof.", 1, "markdown"),
     "written elsewhere": Work().add(None, "My proof.", kind="markdown"),
 }
-ECHO = (
-    f"def {FROM_SCRATCH.exercise.name}(*given): raise ValueError(f'given: {{hash(str(given))}}')"
-)
+ECHO = f"def {FROM_SCRATCH.exercise.name}(*given): raise ValueError(f'given: {{hash(str(given))}}')"
 ECHOES = {"echo": ECHO, "echo again": ECHO, "echo changed": f"{ECHO}\npass"}
 
 
