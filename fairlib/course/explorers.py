@@ -36,6 +36,8 @@ def explore(draw: Callable[..., tuple[Figure, str]], **controls: Control) -> Non
         picture.value = _image(*render(*draw(**values)))
 
     row = [_widget(name, control, redraw) for name, control in controls.items()]
+    for widget in row:
+        widget.layout.margin = "2px 20px 2px 0"  # or a label reads as part of the control before it
     box = widgets.VBox([widgets.Box(row, layout={"flex_flow": "row wrap"}), picture])
     view = {"model_id": box.model_id, "version_major": 2, "version_minor": 0}
     display(data | {"application/vnd.jupyter.widget-view+json": view}, metadata=metadata, raw=True)
