@@ -1,7 +1,8 @@
-"""Time `evaluate` beside `cross_val_score`: python -m benchmarks.evaluation [--resume] [WORD...]"""
+"""Time `evaluate` beside `cross_val_score`: python -m benchmarks.evaluation --help"""
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -10,19 +11,21 @@ from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
-from time import perf_counter, sleep
+from time import perf_counter, process_time, sleep
 from typing import Any
 
+import joblib
 import numpy as np
 import psutil
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score, cross_validate
 from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_limits
 
 import fairlib as fl
 from benchmarks.evaluation_cases import CASES, Case
 
-RESULTS = Path(__file__).parent / "results" / "evaluation.json"
+RESULTS = Path(__file__).parent / "results"
 SECONDS_OF_REPEATS = 3.0
 
 
@@ -42,9 +45,11 @@ def ours(case: Case, data: tuple) -> fl.Scores:
 
 
 def seconds(call: Callable) -> float:
-    started = perf_counter()
+    # On one core CPU time is the whole cost, and other jobs on the machine hardly change it.
+    clock = process_time if joblib.cpu_count() == 1 else perf_counter
+    started = clock()
     call()
-    return perf_counter() - started
+    return clock() - started
 
 
 def compare_answers(case: Case, data: tuple) -> None:
@@ -60,7 +65,9 @@ def compare_answers(case: Case, data: tuple) -> None:
 def measure(case: Case) -> dict[str, Any]:
     data = case.data()
     compare_answers(case, data)
-    settings = ["one core", "outer"] + ["inner"] * ("n_jobs" in vars(case.model))
+    settings = ["one core"]
+    if joblib.cpu_count() > 1:
+        settings += ["outer", "inner"] if hasattr(case.model, "cv") else ["outer"]
     times = {setting: seconds(partial(theirs, case, data, setting)) for setting in settings}
     if isinstance(getattr(case.model, "estimator", None), Pipeline):
         cached = f"{min(times, key=times.__getitem__)}, memory"
@@ -124,23 +131,26 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="measure only rows whose name has one of these")
     parser.add_argument("--resume", action="store_true", help="keep the rows already measured")
-    parser.add_argument("--results", type=Path, default=RESULTS)
+    parser.add_argument("--one-core", action="store_true", help="compare CPU time, with no workers")
     parser.add_argument("--once", metavar="SETTING", help=argparse.SUPPRESS)
     options = parser.parse_args()
+    if options.one_core:
+        os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+        threadpool_limits(1)
     if options.once:
         case = CASES[options.words[0]]
         run = ours if options.once == "ours" else partial(theirs, setting=options.once)
         run(case, case.data())
         return
-    keep = (options.resume or options.words) and options.results.exists()
-    results = json.loads(options.results.read_text()) if keep else {}
-    options.results.parent.mkdir(exist_ok=True)
+    path = RESULTS / ("evaluation_one_core.json" if options.one_core else "evaluation.json")
+    keep = (options.resume or options.words) and path.exists()
+    results = json.loads(path.read_text()) if keep else {}
     for name, case in CASES.items():
         wanted = not options.words or any(word in name for word in options.words)
         if wanted and not (options.resume and name in results):
             print(name, file=sys.stderr)
             results[name] = measure(case)
-            options.results.write_text(json.dumps(results, indent=1) + "\n")
+            path.write_text(json.dumps(results, indent=1) + "\n")
     print(report(results))
 
 

@@ -116,4 +116,4 @@ def test_no_shortcut_where_the_answer_could_differ(model):
 def test_no_kernel_matrix_past_the_size_limit():
     n_rows = int(svc.MAX_PAIRS**0.5) + 1
     train = Rows(np.zeros((n_rows, 1)), np.arange(n_rows) % 2)
-    assert list(svc.predict([SVC(), SVC(C=2)], train, np.zeros((1, 1)), "predict")) == []
+    assert list(svc.predict([SVC()] * 100, train, np.zeros((1, 1)), "predict")) == []

@@ -16,6 +16,7 @@ from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.shortcuts.interface import Answers, Shortcut, is_dense
 
 MAX_PAIRS = 5_000_000  # distances and kernel values for so many pairs of rows take 80 MB
+PAIRS_PER_FIT = 250_000  # an easy fit needs few kernel values, and costs about as much as these
 
 
 def accepts(model: Any) -> bool:
@@ -31,7 +32,7 @@ def accepts(model: Any) -> bool:
 def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers:
     if not is_dense(train.X) or train.weights is not None:
         return
-    if len(train) * (len(train) + len(X_test)) > MAX_PAIRS:
+    if len(train) * (len(train) + len(X_test)) > min(MAX_PAIRS, PAIRS_PER_FIT * len(models)):
         return
     X, X_test = (check_array(table, dtype=np.float64, order="C") for table in (train.X, X_test))
     # libsvm's own arithmetic, a dot product per pair, so that its solver takes the same steps.
