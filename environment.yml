@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.12
   - ipywidgets>=8.1
+  - jinja2>=3.1
   - joblib>=1.4
   - jupyterlab>=4.2
   - matplotlib-base>=3.9
