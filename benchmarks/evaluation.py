@@ -26,7 +26,7 @@ import fairlib as fl
 from benchmarks.evaluation_cases import CASES, Case
 
 RESULTS = Path(__file__).parent / "results"
-SECONDS_OF_REPEATS = 3.0
+SECONDS_OF_REPEATS = 6.0
 
 
 def theirs(case: Case, data: tuple, setting: str, run: Callable = cross_val_score) -> Any:
@@ -103,7 +103,8 @@ def peak_mb(case: Case, setting: str) -> int:
 def report(results: dict[str, dict[str, Any]]) -> str:
     """Markdown tables, as in docs/benchmarks.md."""
     lines, nested = [], []
-    extras = {"named": ["Target"], "other": [], "sizes": ["scikit-learn MB", "`evaluate` MB"]}
+    memory = ["scikit-learn MB", "`evaluate` MB"]
+    extras = {"named": ["Target"], "other": [], "unseen": [], "sizes": memory}
     for section, extra in extras.items():
         header = ["Work", "scikit-learn (setting)", "`evaluate`", "Speed-up", *extra]
         rows = [header, ["---"] * len(header)]

@@ -17,8 +17,8 @@ from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV, Str
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import SVC
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
+from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 
 
@@ -129,7 +129,7 @@ def named_work() -> list[Case]:
 
 
 def other_grids() -> list[Case]:
-    """Searches that played no part in tuning the code."""
+    """Searches without a target of their own."""
     weights = ["uniform", "distance"]
     regression = search(scale, KNeighborsRegressor(), n_neighbors=range(2, 40, 4), weights=weights)
     three_classes = search(scale, SVC(), C=[0.3, 3, 30], gamma=["scale", 0.02, 0.2])
@@ -157,6 +157,28 @@ def other_grids() -> list[Case]:
     return [Case(name, "other", None, model, data, shuffled(4)) for name, model, data in rows]
 
 
+def unseen_grids() -> list[Case]:
+    """Searches that played no part in tuning the code. Replace any that you tune on."""
+    reduced = GridSearchCV(
+        Pipeline([("scale", scale), ("pca", PCA()), ("fit", KNeighborsClassifier())]),
+        {"pca__n_components": [2, 5, 10], "fit__n_neighbors": [1, 3, 7, 15, 31]},
+    )
+    error = "neg_mean_absolute_error"
+    extra = ensemble.ExtraTreesClassifier(random_state=0)
+    trees = search(extra, n_estimators=[10, 25, 40, 60], max_depth=[4, None], cv=3)
+    rows: list[tuple] = [
+        ("3 PCA sizes x 5 k", reduced, cancer),
+        (
+            "polynomial terms, then 10 ridge alphas",
+            search(PolynomialFeatures(), scale, Ridge(), alpha=TEN, scoring=error),
+            diabetes,
+        ),
+        ("extra trees, 4 sizes x 2 depths", trees, wine),
+        ("SVR, 3 C x 2 epsilon", search(scale, SVR(), C=[3, 30, 300], epsilon=[1, 10]), diabetes),
+    ]
+    return [Case(name, "unseen", None, model, data, shuffled(4)) for name, model, data in rows]
+
+
 def sizes() -> list[Case]:
     """Two outer and two inner folds keep scikit-learn's runs on 50,000 rows short."""
     searches = {
@@ -178,4 +200,4 @@ def sizes() -> list[Case]:
     ]
 
 
-CASES = {case.name: case for case in (*named_work(), *other_grids(), *sizes())}
+CASES = {case.name: case for case in (*named_work(), *other_grids(), *unseen_grids(), *sizes())}

@@ -152,7 +152,7 @@ def _run(
 ) -> tuple[list[Outcome], Caught]:
     """First all inner splits of all searches, then all outer fits."""
     inner: list[Task] = [(score_candidates, j.plan, rows, *s) for j in jobs for s in j.inner]
-    with running(n_jobs, len(inner) + len(jobs)) as runner:
+    with running(n_jobs, len(inner) + len(jobs), len(rows)) as runner:
         results = iter(runner.run(inner))
         outer: list[Task] = [
             (_outcome, replace(job, inner=()), list(islice(results, len(job.inner))), rows, metric)

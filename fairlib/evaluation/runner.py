@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
+from math import ceil, inf
 from pickle import PicklingError
 from threading import Event, Thread
 from time import perf_counter
@@ -25,22 +26,24 @@ Report = tuple[int, Any, Caught]  # a task's number, result and warnings
 # Seconds to watch before judging a job, and seconds of work left that repay the use of workers.
 NEW_WORKERS = (0.5, 4.0)
 IDLE_WORKERS = (0.005, 0.04)
+BATCH_SECONDS = 0.04
+LARGE_TABLE = 5_000  # rows from which idle workers get the tasks unwatched
 
 _thread_pools = cache(ThreadpoolController)
 
 
 @contextmanager
-def running(n_jobs: int | None, n_tasks: int) -> Iterator["Runner"]:
+def running(n_jobs: int | None, n_tasks: int, n_rows: int) -> Iterator["Runner"]:
     """A runner for `n_tasks` in all, with a progress bar."""
     # One thread per fit: as in the workers, and OpenMP stalls badly when the cores are busy.
     with _thread_pools().limit(limits=1), progress(n_tasks) as show:
-        yield Runner(n_jobs, show)
+        yield Runner(n_jobs, show, n_rows >= LARGE_TABLE)
 
 
 class Runner:
     """Runs lists of tasks, and gathers their warnings in `caught`."""
 
-    def __init__(self, n_jobs: int | None, show: Callable[[int], Any]) -> None:
+    def __init__(self, n_jobs: int | None, show: Callable[[int], Any], large: bool) -> None:
         backend, configured = get_active_backend()
         n_jobs = configured if n_jobs is None else n_jobs
         on_this_machine = type(backend).__name__ == "LokyBackend"
@@ -51,7 +54,7 @@ class Runner:
         self.n_workers = effective_n_jobs(self.n_jobs)
         self.has_workers = self.n_workers > 1 if on_this_machine else self.n_jobs != 1
         self.return_as = "generator_unordered" if backend.supports_return_generator else "list"
-        self.show, self.done = show, 0
+        self.show, self.done, self.large = show, 0, large
         self.caught: Caught = []
 
     def run(self, tasks: list[Task]) -> list[Any]:
@@ -76,16 +79,18 @@ class Runner:
         if not queue:
             return
         config, started, finished = get_config(), perf_counter(), Event()
-        spread = Event()
-        # Batches save messages, but with few tasks they leave a worker idle at the end.
-        batch_size = "auto" if len(queue) > 20 * self.n_workers else 1
-        parallel = Parallel(self.n_jobs, return_as=self.return_as, batch_size=batch_size)
+        spread, handed_over = Event(), Event()
+        parallel = Parallel(self.n_jobs, return_as=self.return_as)
         outputs: Any = None
 
-        def hand_over() -> None:
+        def hand_over(seconds_each: float = inf) -> None:
             nonlocal outputs
-            outputs = parallel(delayed(_in_worker)(config, n, *tasks[n]) for n in _drain(queue))
-            spread.set()
+            spread.set()  # first, since joblib starts slowly while tasks here hold the interpreter
+            parallel.batch_size = self._batch_size(len(queue), seconds_each)
+            try:
+                outputs = parallel(delayed(_in_worker)(config, n, *tasks[n]) for n in _drain(queue))
+            finally:
+                handed_over.set()
 
         def watch() -> None:
             elapsed = 0.0
@@ -94,20 +99,22 @@ class Runner:
                 elapsed = perf_counter() - started
                 left = len(queue) * elapsed / (len(reports) + 1)
                 if self.has_workers and not spread.is_set() and _workers_pay(elapsed, left):
-                    hand_over()
+                    hand_over(elapsed / len(reports) if reports else inf)
 
         def keep(report: Report) -> None:
             reports[report[0]] = report
             self.done += 1
 
         watcher = Thread(target=watch, daemon=True)
-        if self.has_workers and not self.automatic:
+        if self.has_workers and (not self.automatic or (self.large and _workers_idle())):
             hand_over()
         watcher.start()
         try:
             while not spread.is_set() and (number := next(_drain(queue), None)) is not None:
                 keep(_attempt(number, *tasks[number]))
-            if not spread.is_set():  # a hand-over may be under way
+            if spread.is_set():
+                handed_over.wait()
+            else:  # a hand-over may be about to start
                 finished.set()
                 watcher.join()
             for report in outputs or ():
@@ -119,6 +126,12 @@ class Runner:
                 with suppress(InterruptedError, StopIteration):
                     outputs.throw(InterruptedError())  # if work is left, joblib ends its workers
 
+    def _batch_size(self, n_tasks: int, seconds_each: float) -> int | str:
+        """Batches save messages, but long ones leave a worker idle at the end."""
+        if n_tasks > 20 * self.n_workers:
+            return "auto"
+        return max(1, min(int(BATCH_SECONDS / seconds_each), ceil(n_tasks / self.n_workers)))
+
 
 def _drain(queue: deque[int]) -> Iterator[int]:
     with suppress(IndexError):  # two threads take from the queue, so looking first is not enough
@@ -126,9 +139,12 @@ def _drain(queue: deque[int]) -> Iterator[int]:
             yield queue.popleft()
 
 
+def _workers_idle() -> bool:
+    return any(child.name.startswith("Loky") for child in multiprocessing.active_children())
+
+
 def _workers_pay(elapsed: float, seconds_left: float) -> bool:
-    idle = any(child.name.startswith("Loky") for child in multiprocessing.active_children())
-    patience, worthwhile = IDLE_WORKERS if idle else NEW_WORKERS
+    patience, worthwhile = IDLE_WORKERS if _workers_idle() else NEW_WORKERS
     return elapsed > patience and seconds_left > worthwhile
 
 

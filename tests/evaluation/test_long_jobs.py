@@ -68,7 +68,7 @@ def test_the_default_moves_to_workers_in_the_middle_of_a_job(eager):
 def test_the_default_stays_here_when_told_to_or_already_in_a_worker(eager):
     with joblib.parallel_config(n_jobs=1):
         assert processes_used(folds=3) == {os.getpid()}
-    inside = joblib.delayed(lambda: runner.Runner(None, print).has_workers)
+    inside = joblib.delayed(lambda: runner.Runner(None, print, large=False).has_workers)
     assert joblib.Parallel(2, backend="threading")([inside()]) == [False]
 
 
@@ -76,6 +76,12 @@ def test_new_workers_are_started_only_for_long_jobs(monkeypatch):
     monkeypatch.setattr(runner.multiprocessing, "active_children", list)
     assert not runner._workers_pay(elapsed=1, seconds_left=1)
     assert runner._workers_pay(elapsed=1, seconds_left=60)
+
+
+def test_a_large_table_goes_straight_to_workers_that_are_running(eager, monkeypatch):
+    processes_used(folds=2, n_jobs=2)
+    monkeypatch.setattr(runner, "LARGE_TABLE", len(X))
+    assert os.getpid() not in processes_used(folds=4)
 
 
 def test_work_that_cannot_be_sent_is_done_here(eager):

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import ensemble
 from sklearn.base import clone, is_classifier
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import ParameterGrid
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVC
@@ -20,6 +21,7 @@ CHEAP = [
     (KNeighborsClassifier(p=1, algorithm="brute"), NEIGHBOURS),
     (KNeighborsClassifier(), {"n_neighbors": [3, 30, 45]}),
     (KNeighborsRegressor(), NEIGHBOURS),
+    (Ridge(), {"alpha": [1e-9, 1, 0.3, 5000]}),
     (SVC(), {"C": [0.1, 100], "gamma": ["scale", "auto", 0.05]}),
     (SVC(class_weight="balanced", shrinking=False), {"C": [1, 5], "gamma": [0.1, 50]}),
 ]
@@ -38,6 +40,7 @@ COSTLY = [
 FLAWS = {
     "clean": lambda X: X,
     "whole numbers": np.round,
+    "stored by column": np.asfortranarray,
     "duplicates": lambda X: X[np.arange(len(X)) % 25],
     "single precision": lambda X: np.float32(X.round(1)),
     "far from zero": lambda X: X.round(1) + 1e6,
@@ -77,7 +80,7 @@ def check(base, grid, seed=0, flaw="clean", n_features=4, n_classes=2):
     st.sampled_from([2, 20]),
     st.sampled_from([2, 3]),
 )
-def test_neighbours_and_kernels_answer_as_scikit_learn_or_not_at_all(family, seed, flaw, width, k):
+def test_cheap_shortcuts_answer_as_scikit_learn_or_not_at_all(family, seed, flaw, width, k):
     check(*family, seed, flaw, width, k)
 
 
@@ -106,6 +109,8 @@ def test_every_kind_of_model_with_a_shortcut_is_tried():
         KNeighborsClassifier(weights=np.exp),
         SVC(kernel="poly"),
         SVC(C=-1),
+        Ridge(alpha=0),
+        Ridge(solver="sag"),
         type("Subclass", (SVC,), {})(),
     ],
 )

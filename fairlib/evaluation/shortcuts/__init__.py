@@ -6,10 +6,10 @@ tests/evaluation/test_shortcuts.py.
 
 from typing import Any
 
-from fairlib.evaluation.shortcuts import ensembles, histogram_boosting, neighbours, svc
+from fairlib.evaluation.shortcuts import ensembles, histogram_boosting, neighbours, ridge, svc
 from fairlib.evaluation.shortcuts.interface import Shortcut
 
-SHORTCUTS = (neighbours.SHORTCUT, svc.SHORTCUT, ensembles.SHORTCUT, histogram_boosting.SHORTCUT)
+SHORTCUTS = [unit.SHORTCUT for unit in (neighbours, svc, ridge, ensembles, histogram_boosting)]
 
 
 def shortcut_for(model: Any) -> Shortcut | None:

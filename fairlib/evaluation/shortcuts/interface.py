@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,10 @@ class Shortcut:
 
 def is_count(value: Any) -> bool:
     return isinstance(value, Integral) and int(value) >= 1
+
+
+def is_positive(value: Any) -> bool:
+    return isinstance(value, Real) and 0 < float(value) < np.inf
 
 
 def is_seeded(model: Any) -> bool:

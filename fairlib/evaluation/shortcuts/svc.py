@@ -1,7 +1,6 @@
 """RBF SVC: one distance matrix serves every gamma, and one kernel matrix every C."""
 
 from copy import copy
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from sklearn.utils import check_array
 
 from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.shortcuts.interface import Answers, Shortcut, is_dense
+from fairlib.evaluation.shortcuts.interface import Answers, Shortcut, is_dense, is_positive
 
 MAX_PAIRS = 5_000_000  # distances and kernel values for so many pairs of rows take 80 MB
 PAIRS_PER_FIT = 250_000  # an easy fit needs few kernel values, and costs about as much as these
@@ -22,8 +21,8 @@ PAIRS_PER_FIT = 250_000  # an easy fit needs few kernel values, and costs about 
 def accepts(model: Any) -> bool:
     return (
         model.kernel == "rbf"
-        and _positive(model.C)
-        and (model.gamma in ("scale", "auto") or _positive(model.gamma))
+        and is_positive(model.C)
+        and (model.gamma in ("scale", "auto") or is_positive(model.gamma))
         and getattr(model, "probability", False) in (False, "deprecated")
         and not model.break_ties
     )
@@ -56,10 +55,6 @@ def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers
             validated = True
             if values is not None:
                 yield int(position), Prediction(method, values, model.classes_)
-
-
-def _positive(value: Any) -> bool:
-    return isinstance(value, Real) and 0 < float(value) < np.inf
 
 
 def _gamma(model: Any, X: NDArray) -> float:
