@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.shortcuts import SHORTCUTS, ensembles, shortcut_for, svc
 
-NEIGHBOURS = {"n_neighbors": [1, 2, 6, 11], "weights": ["uniform", "distance"]}
+NEIGHBOURS = {"n_neighbors": [6, 1, 11, 2, 6], "weights": ["uniform", "distance"]}
 TREES, ROUNDS = {"n_estimators": [1, 5, 3]}, {"max_iter": [1, 9, 4]}
 CHEAP = [
     (KNeighborsClassifier(), NEIGHBOURS),
@@ -54,7 +54,7 @@ def check(base, grid, seed=0, flaw="clean", n_features=4, n_classes=2):
     y = X[:, 0] + rng.normal(size=80)
     methods = ["predict"]
     if is_classifier(base):
-        y = np.array(["c", "a", "b"])[y.argsort().argsort() * n_classes // 80]
+        y = np.array(["c", "a", "e", "b", "d"])[y.argsort().argsort() * n_classes // 80]
         methods += [name for name in ("predict_proba", "decision_function") if hasattr(base, name)]
     X = FLAWS[flaw](X)
     train, X_test = Rows(X[:60], y[:60]), X[60:]
@@ -78,7 +78,7 @@ def check(base, grid, seed=0, flaw="clean", n_features=4, n_classes=2):
     st.integers(0, 9999),
     st.sampled_from(list(FLAWS)),
     st.sampled_from([2, 20]),
-    st.sampled_from([2, 3]),
+    st.sampled_from([2, 3, 5]),
 )
 def test_cheap_shortcuts_answer_as_scikit_learn_or_not_at_all(family, seed, flaw, width, k):
     check(*family, seed, flaw, width, k)

@@ -49,3 +49,11 @@ def is_dense(X: Any) -> bool:
 
 def doubles(X: Any) -> NDArray[np.float64]:
     return np.asarray(X, dtype=np.float64, order="C")
+
+
+def tally(labels: NDArray, n_classes: int, weights: NDArray | None = None) -> Any:
+    """The votes for each class, from a row of class numbers for each test row."""
+    size = len(labels) * n_classes
+    cells = (labels + np.arange(0, size, n_classes)[:, None]).ravel()
+    votes = np.bincount(cells, None if weights is None else weights.ravel(), size)
+    return votes.reshape(-1, n_classes)

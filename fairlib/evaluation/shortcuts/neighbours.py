@@ -8,7 +8,14 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, Nearest
 
 from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.shortcuts.interface import Answers, Shortcut, doubles, is_count, is_dense
+from fairlib.evaluation.shortcuts.interface import (
+    Answers,
+    Shortcut,
+    doubles,
+    is_count,
+    is_dense,
+    tally,
+)
 
 
 def accepts(model: Any) -> bool:
@@ -38,14 +45,17 @@ def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers
     one_algorithm = depth < len(y) // 2
     on_tree = one_algorithm and _uses_tree(index)
 
-    for position, model in enumerate(models):
+    heads, counted = 0, 0  # the plain votes of the first `counted` neighbours
+
+    for position, model in sorted(enumerate(models), key=lambda pair: pair[1].n_neighbors):
         k, weighted = model.n_neighbors, model.weights == "distance"
         if k >= len(y) or (weighted and not one_algorithm):
             continue
         nearest = neighbours[:, :k]
         # Counting votes needs only the right set of neighbours; a sum of floats needs their order.
         gaps = clear_after[:, (0 if weighted or classes is None else k - 1) : k]
-        if not (all_clear or gaps.all()):
+        clear = all_clear or gaps.all()
+        if not clear:
             if not on_tree:
                 continue
             # A tree answers each row on its own, so asking again breaks ties as scikit-learn does.
@@ -54,8 +64,11 @@ def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers
         weights = _inverse(distances[:, :k]) if weighted else None
         if classes is None:
             values = _average(y[nearest], weights)
+        elif weighted or not clear:
+            values = _elect(tally(y[nearest], len(classes), weights), classes, method)
         else:
-            values = _vote(y[nearest], weights, classes, method)
+            heads, counted = heads + tally(y[nearest[:, counted:]], len(classes)), k
+            values = _elect(heads, classes, method)
         if values is not None:
             yield position, Prediction(method, values, classes)
 
@@ -87,16 +100,12 @@ def _average(targets: NDArray, weights: NDArray | None) -> NDArray:
     return ((targets * weights).sum(axis=1) / weights.sum(axis=1)).astype(float)
 
 
-def _vote(labels: NDArray, weights: NDArray | None, classes: NDArray, method: str) -> Any:
-    n_rows, n_classes = len(labels), len(classes)
-    cells = (labels + n_classes * np.arange(n_rows)[:, None]).ravel()
-    votes = np.bincount(cells, None if weights is None else weights.ravel(), n_rows * n_classes)
-    votes = votes.reshape(n_rows, n_classes)
+def _elect(votes: Any, classes: NDArray, method: str) -> Any:
     if method == "predict_proba":
         return votes / votes.sum(axis=1, keepdims=True)
-    if weights is not None:
+    if votes.dtype.kind == "f":
         leaders = votes >= votes.max(axis=1, keepdims=True) * (1 - 1e-9)
-        if leaders.sum() > n_rows:
+        if leaders.sum() > len(votes):
             return None  # rounding would pick the winner
     return classes[votes.argmax(axis=1)]
 

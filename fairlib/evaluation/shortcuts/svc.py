@@ -12,7 +12,7 @@ from sklearn.utils import check_array
 
 from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.shortcuts.interface import Answers, Shortcut, is_dense, is_positive
+from fairlib.evaluation.shortcuts.interface import Answers, Shortcut, is_dense, is_positive, tally
 
 MAX_PAIRS = 5_000_000  # distances and kernel values for so many pairs of rows take 80 MB
 PAIRS_PER_FIT = 250_000  # an easy fit needs few kernel values, and costs about as much as these
@@ -72,15 +72,23 @@ def _answer(model: Any, test_kernel: NDArray, method: str) -> NDArray | None:
     """The prediction, unless rounding could change a label or the order of two rows."""
     rounding = 1e-12 * (np.abs(model.dual_coef_).sum() + np.abs(model.intercept_).max())
     if len(model.classes_) > 2:
-        model.decision_function_shape = "ovo"
-        clear = method == "predict" and abs(model.decision_function(test_kernel)).min() > rounding
-        return model.predict(test_kernel) if clear else None
+        return _duel(model, test_kernel, rounding) if method == "predict" else None
     margins = test_kernel[:, model.support_] @ model.dual_coef_[0] + model.intercept_[0]
     if np.abs(margins).min() <= rounding:
         return None
     if method == "predict":
         return model.classes_[(margins > 0).astype(int)]
     return margins if np.all(np.diff(np.sort(margins)) > rounding) else None
+
+
+def _duel(model: Any, test_kernel: NDArray, rounding: float) -> NDArray | None:
+    """Each pair of classes holds a duel, and the first class with the most wins is predicted."""
+    model.decision_function_shape = "ovo"
+    margins = model.decision_function(test_kernel)
+    if np.abs(margins).min() <= rounding:
+        return None
+    winners = np.where(margins > 0, *np.triu_indices(len(model.classes_), 1))
+    return model.classes_[tally(winners, len(model.classes_)).argmax(axis=1)]
 
 
 SHORTCUT = Shortcut((SVC,), ("C", "gamma"), accepts, predict)
