@@ -92,6 +92,7 @@ TEXT = [f"x{number}" for number in range(8)]
 TEN = np.logspace(-3, 2, 10)
 cancer = partial(datasets.load_breast_cancer, return_X_y=True)
 diabetes = partial(datasets.load_diabetes, return_X_y=True)
+digits = partial(datasets.load_digits, return_X_y=True)
 wine = partial(datasets.load_wine, return_X_y=True)
 scale = StandardScaler()
 forest = ensemble.RandomForestClassifier(random_state=0)
@@ -145,7 +146,9 @@ def other_grids() -> list[Case]:
         random_state=0,
     )
     tied = search(KNeighborsClassifier(), n_neighbors=range(1, 30, 2))
+    ranked = search(scale, KNeighborsClassifier(), n_neighbors=range(1, 30, 2), scoring="roc_auc")
     rows: list[tuple] = [
+        ("k-NN, 15 values of k, AUC", ranked, cancer),
         ("k-NN regression, 10 k x 2 weightings", regression, diabetes),
         ("SVC on three classes, 3 C x 3 gamma", three_classes, wine),
         ("mutual information, then 8 tree depths", selecting, cancer),
@@ -166,7 +169,9 @@ def unseen_grids() -> list[Case]:
     error = "neg_mean_absolute_error"
     extra = ensemble.ExtraTreesClassifier(random_state=0)
     trees = search(extra, n_estimators=[10, 25, 40, 60], max_depth=[4, None], cv=3)
+    ten_classes = search(SVC(), C=[1, 10, 100], gamma=[1e-4, 1e-3], cv=3, scoring="f1_macro")
     rows: list[tuple] = [
+        ("SVC on digits, 3 C x 2 gamma, macro F1", ten_classes, digits),
         ("3 PCA sizes x 5 k", reduced, cancer),
         (
             "polynomial terms, then 10 ridge alphas",

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sklearn import metrics
 from sklearn.metrics import get_scorer, get_scorer_names
 
+from fairlib.evaluation.direct_scores import direct_score
 from fairlib.evaluation.prediction import Prediction, method_asked
 from fairlib.evaluation.rows import Rows
 
@@ -115,13 +116,8 @@ class Metric:
         return self.score(prediction, test.y, test.weights), prediction
 
     def score(self, prediction: Prediction, y: Any, weights: NDArray | None) -> float:
-        direct = _DIRECT.get(self.formula)
-        if direct is not None and weights is None:
-            truth, values = np.asarray(y), prediction.values
-            if type(values) is np.ndarray and truth.shape == values.shape == (len(truth),):
-                score = direct(truth, values, prediction.classes_ is not None)
-                if np.isfinite(score):
-                    return float(score)
+        if weights is None and np.isfinite(score := direct_score(self.formula, prediction, y)):
+            return score
         return self._call(prediction, None, y, weights)
 
     def _call(self, model: Any, X: Any, y: Any, weights: NDArray | None) -> float:
@@ -159,35 +155,3 @@ def _words(name: str) -> str:
 
 def _own_score(model: Any, *data: Any, **options: Any) -> float:
     return model.score(*data, **options)
-
-
-# On a small table scikit-learn's checks cost more than the fit. These repeat its arithmetic to the
-# last bit, and give NaN to hand anything unusual back to it.
-def _accuracy(truth: NDArray, labels: NDArray, classifier: bool) -> float:
-    if not classifier or truth.dtype.kind != labels.dtype.kind:
-        return np.nan
-    return np.count_nonzero(truth == labels) / len(truth)
-
-
-def _residuals(truth: NDArray, values: NDArray) -> NDArray:
-    doubles = values.dtype == np.float64 and truth.dtype in (np.float64, np.int64)
-    return truth - values if doubles else np.array([np.nan])
-
-
-def _r2(truth: NDArray, values: NDArray, classifier: bool) -> float:
-    error = np.sum(_residuals(truth, values) ** 2)
-    if np.isnan(error):
-        return np.nan
-    spread = np.sum((truth - np.mean(truth)) ** 2)
-    return 1 - error / spread if spread else np.nan
-
-
-_DIRECT: dict[str, Callable[[NDArray, NDArray, bool], Any]] = {
-    repr(get_scorer(name)).removeprefix("make_scorer("): function
-    for name, function in {
-        "accuracy": _accuracy,
-        "r2": _r2,
-        "neg_mean_squared_error": lambda y, values, _: -np.mean(_residuals(y, values) ** 2),
-        "neg_mean_absolute_error": lambda y, values, _: -np.mean(np.abs(_residuals(y, values))),
-    }.items()
-}

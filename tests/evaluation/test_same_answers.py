@@ -36,9 +36,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import fairlib as fl
-from fairlib.evaluation.metric import Metric
 from fairlib.evaluation.plan import plan_for
-from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.search import score_candidates
 
@@ -131,16 +129,6 @@ def test_searches_over_pipelines_scorers_and_kinds_of_input(case):
     ours = score_candidates(plan_for(search), Rows(table, target), *split)
     theirs = search.set_params(cv=[split]).fit(table, target).cv_results_["split0_test_score"]
     np.testing.assert_array_equal(ours, theirs)
-
-
-@settings(max_examples=60, deadline=None, derandomize=True)
-@given(st.integers(0, 999), st.integers(2, 300), st.sampled_from([float, int, np.float32]))
-def test_direct_formulas_match_the_scorers_to_the_last_bit(seed, n_rows, dtype):
-    truth, guess = np.random.default_rng(seed).normal(0, 9, (2, n_rows))
-    for name in ("r2", "neg_mean_squared_error", "neg_mean_absolute_error"):
-        arguments = Prediction("predict", guess), truth.astype(dtype)
-        expected = get_scorer(name)(arguments[0], None, arguments[1])
-        assert Metric.of(name).score(*arguments, None) == expected
 
 
 def by_depth(search, X, y):
