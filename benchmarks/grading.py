@@ -37,12 +37,12 @@ ENVIRONMENT = {
 @dataclass(frozen=True)
 class Run:
     seconds: float
-    megabytes: float  # the peak, over all the processes, with shared pages counted once
+    megabytes: float  # the peak rise in the machine's used memory, so sandboxes' folders count
 
 
 def measure(commands: list[list[str]], folder: Path) -> Run:
     """Run the commands side by side."""
-    began, peak = time.perf_counter(), 0
+    began, free, peak = time.perf_counter(), psutil.virtual_memory().available, 0
     with tempfile.TemporaryFile() as log:
         running = [
             subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=log, stderr=log)
@@ -50,21 +50,13 @@ def measure(commands: list[list[str]], folder: Path) -> Run:
         ]
         for process in running:
             while process.poll() is None:
-                peak = max(peak, memory_of_children())
+                peak = max(peak, free - psutil.virtual_memory().available)
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    process.wait(1)
+                    process.wait(0.2)
             if process.returncode:
                 log.seek(0)
                 raise SystemExit(f"{process.args} failed:\n{log.read().decode()[-3000:]}")
     return Run(time.perf_counter() - began, peak / 1e6)
-
-
-def memory_of_children() -> int:
-    total = 0
-    for child in psutil.Process().children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            total += child.memory_full_info().pss
-    return total
 
 
 def write_class(sheet: Sheet, folder: Path, students: int, cores: int) -> None:
