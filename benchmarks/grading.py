@@ -10,6 +10,7 @@ import contextlib
 import csv
 import os
 import random
+import re
 import subprocess
 import sysconfig
 import tempfile
@@ -19,7 +20,6 @@ from pathlib import Path
 
 import joblib
 import nbformat
-import psutil
 from nbgrader.api import Gradebook
 
 from fairlib.course.folder import Course
@@ -37,12 +37,12 @@ ENVIRONMENT = {
 @dataclass(frozen=True)
 class Run:
     seconds: float
-    megabytes: float  # the peak rise in the machine's used memory, so sandboxes' folders count
+    megabytes: float  # the peak rise in `memory_in_use`
 
 
 def measure(commands: list[list[str]], folder: Path) -> Run:
     """Run the commands side by side."""
-    began, free, peak = time.perf_counter(), psutil.virtual_memory().available, 0
+    began, idle, peak = time.perf_counter(), memory_in_use(), 0
     with tempfile.TemporaryFile() as log:
         running = [
             subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=log, stderr=log)
@@ -50,13 +50,19 @@ def measure(commands: list[list[str]], folder: Path) -> Run:
         ]
         for process in running:
             while process.poll() is None:
-                peak = max(peak, free - psutil.virtual_memory().available)
+                peak = max(peak, memory_in_use() - idle)
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     process.wait(0.2)
             if process.returncode:
                 log.seek(0)
                 raise SystemExit(f"{process.args} failed:\n{log.read().decode()[-3000:]}")
     return Run(time.perf_counter() - began, peak / 1e6)
+
+
+def memory_in_use() -> int:
+    """Bytes that all the machine's processes hold, with the sandboxes' folders in memory."""
+    sizes = re.findall(r"(?m)^(?:AnonPages|Shmem): +(\d+) kB", Path("/proc/meminfo").read_text())
+    return 1024 * sum(map(int, sizes))
 
 
 def write_class(sheet: Sheet, folder: Path, students: int, cores: int) -> None:
