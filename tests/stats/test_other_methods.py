@@ -110,7 +110,8 @@ def test_the_bootstrap_refuses_a_class_too_rare_for_its_metric():
 def test_exact_wilcoxon_matches_scipy_with_ties_and_zeros(seed):
     a, b = np.random.default_rng(seed).integers(5, size=(2, 7))
     (pair,) = stats.rank_models({"a": 0.7 + a / 100, "b": 0.7 + b / 100}).pairs
-    expected = scipy_stats.wilcoxon(a - b, zero_method="zsplit")
+    every_sign = scipy_stats.PermutationMethod()  # with ties, SciPy 1.13 approximates by default
+    expected = scipy_stats.wilcoxon(a - b, zero_method="zsplit", method=every_sign)
     assert (pair.statistic, pair.p_value) == approx((expected.statistic, expected.pvalue))
 
 
