@@ -50,9 +50,11 @@ def ranking(rng, n_rows, classes, method, decimals):
 @given(SEEDS, SIZES, st.sampled_from([float, int, np.float32]))
 def test_errors(seed, n_rows, dtype):
     truth, guess = np.random.default_rng(seed).normal(0, 9, (2, n_rows))
+    prediction, truth = Prediction("predict", guess), truth.astype(dtype)
     for name in ERRORS:
-        direct = answered(name, Prediction("predict", guess), truth.astype(dtype))
-        assert direct or dtype is not float
+        assert answered(name, prediction, truth) or dtype is not float
+        expected = get_scorer(name)(prediction, None, truth)
+        assert Metric.of(name).score(prediction, truth, None) == expected
 
 
 @settings(max_examples=100, deadline=None, derandomize=True)
