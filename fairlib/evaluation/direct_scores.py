@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import get_scorer
 
-from fairlib.evaluation.prediction import Prediction
+from fairlib.evaluation.prediction import Prediction, formula_of
 
 
 def direct_score(formula: str, prediction: Prediction, y: Any) -> float:
@@ -26,15 +26,20 @@ def direct_score(formula: str, prediction: Prediction, y: Any) -> float:
     return float(compute(truth, values, prediction.classes_))
 
 
+def _comparable(truth: NDArray, labels: NDArray, classes: Any) -> bool:
+    """Whether a classifier gave the labels, in the same kind of type as the truth."""
+    return classes is not None and truth.dtype.kind == labels.dtype.kind
+
+
 def _accuracy(truth: NDArray, labels: NDArray, classes: Any) -> float:
-    if classes is None or truth.dtype.kind != labels.dtype.kind:
+    if not _comparable(truth, labels, classes):
         return np.nan
     return np.count_nonzero(truth == labels) / len(truth)
 
 
 def _class_counts(truth: NDArray, labels: NDArray, classes: Any) -> NDArray:
     """Rows of right, true and predicted cases by class, if the test rows hold every class."""
-    if classes is not None and truth.dtype.kind == labels.dtype.kind:
+    if _comparable(truth, labels, classes):
         seen, codes = np.unique(np.concatenate([truth, labels]), return_inverse=True)
         true, predicted = codes.reshape(2, -1)
         cases = true[true == predicted], true, predicted
@@ -91,7 +96,7 @@ def _r2(truth: NDArray, values: NDArray, classes: Any) -> float:
 
 
 _FORMULAS: dict[str, Callable[[NDArray, NDArray, Any], Any]] = {
-    repr(get_scorer(name)).removeprefix("make_scorer("): function
+    formula_of(get_scorer(name)): function
     for name, function in {
         "accuracy": _accuracy,
         "balanced_accuracy": _balanced_accuracy,

@@ -14,7 +14,7 @@ from sklearn import metrics
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from fairlib.evaluation.direct_scores import direct_score
-from fairlib.evaluation.prediction import Prediction, method_asked
+from fairlib.evaluation.prediction import Prediction, formula_of, method_asked
 from fairlib.evaluation.rows import Rows
 
 _MADE_SCORER = type(get_scorer("accuracy"))
@@ -63,8 +63,7 @@ class Metric:
         if type(scorer) is not _MADE_SCORER:
             name = getattr(scorer, "__name__", "score").replace("<lambda>", "score")
             return cls(_words(name), False, (-inf, inf), scorer, repr(scorer))
-        # A scorer's repr is the only public account of its function, sign and options.
-        formula = repr(scorer).removeprefix("make_scorer(")
+        formula = formula_of(scorer)
         function = re.split(r"[,()]", formula)[0].replace("<lambda>", "score")
         lower = "greater_is_better=False" in formula
         known = isinstance(scoring, str) or hasattr(metrics, function)

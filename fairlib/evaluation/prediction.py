@@ -33,6 +33,11 @@ class Prediction:
         return Tags(estimator_type=kind, target_tags=TargetTags(required=True))
 
 
+def formula_of(scorer: Callable) -> str:
+    """A made scorer's function, sign and options, of which its repr is the only public account."""
+    return repr(scorer).removeprefix("make_scorer(")
+
+
 def method_asked(scorer: Callable, model: Any) -> str:
     """The method that a scorer from `make_scorer` would call on `model`."""
     try:
