@@ -28,7 +28,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Result:
+class Finding:
     """What one method says about a pair of models."""
 
     decided: bool
@@ -60,15 +60,15 @@ def usual_folds(data: Sample, k: int = 5) -> fl.Folds:
     return kind(data.y, k, seed=data.seed)
 
 
-def from_difference(d: fl.Difference) -> Result:
+def from_difference(d: fl.Difference) -> Finding:
     """With the true gap as the margin, every "equivalent" is a false one."""
-    return Result(d.decided, d.confidence_interval(), d.verdict == "equivalent")
+    return Finding(d.decided, d.confidence_interval(), d.verdict == "equivalent")
 
 
-Results = Iterator[tuple[str, Result]]
+Findings = Iterator[tuple[str, Finding]]
 
 
-def five_folds(a: Run, b: Run, data: Sample, margin: float | None) -> Results:
+def five_folds(a: Run, b: Run, data: Sample, margin: float | None) -> Findings:
     """The default, and the tests that can share its fits."""
     extra = hidden(b.by_class - a.by_class, data)
     textbook = fl.difference(a.scores, b.scores, k=5, margin=margin)
@@ -81,32 +81,32 @@ def five_folds(a: Run, b: Run, data: Sample, margin: float | None) -> Results:
         yield name, replace(from_difference(plain), decided=d.naive_p_value < 0.05)
 
 
-def two_folds(a: Run, b: Run, data: Sample, margin: float | None) -> Results:
+def two_folds(a: Run, b: Run, data: Sample, margin: float | None) -> Findings:
     """Three tests on five repeats of two folds."""
     d = fl.difference(a.scores, b.scores, k=2, margin=margin)
     extra = hidden(b.by_class - a.by_class, data)
     yield "corrected 2x5", from_difference(d.with_class_shares(extra))
-    yield "5x2cv t", Result(stats.five_by_two_t(a.scores, b.scores).p_value < 0.05)
-    yield "5x2cv F", Result(stats.five_by_two_f(a.scores, b.scores).p_value < 0.05)
+    yield "5x2cv t", Finding(stats.five_by_two_t(a.scores, b.scores).p_value < 0.05)
+    yield "5x2cv F", Finding(stats.five_by_two_f(a.scores, b.scores).p_value < 0.05)
 
 
-def halves(a: Run, b: Run, data: Sample, margin: float | None) -> Results:
+def halves(a: Run, b: Run, data: Sample, margin: float | None) -> Findings:
     """The split-half test."""
     test = stats.split_half_test(a.scores, b.scores, k=5)
-    yield "split-half", Result(test.p_value < 0.05, test.confidence_interval())
+    yield "split-half", Finding(test.p_value < 0.05, test.confidence_interval())
 
 
-def blocks(a: Run, b: Run, data: Sample, margin: float | None) -> Results:
+def blocks(a: Run, b: Run, data: Sample, margin: float | None) -> Findings:
     """The default for rows in time order."""
     yield "default", from_difference(stats.block_difference(a.scores, b.scores, margin=margin))
 
 
-def wrong_folds(a: Run, b: Run, data: Sample, margin: float | None) -> Results:
+def wrong_folds(a: Run, b: Run, data: Sample, margin: float | None) -> Findings:
     """The corrected test on folds that ignore groups or time."""
     yield "row folds", from_difference(fl.difference(a.scores, b.scores, k=5, margin=margin))
 
 
-Tests = Callable[[Run, Run, Sample, float | None], Results]
+Tests = Callable[[Run, Run, Sample, float | None], Findings]
 SPLITS: dict[Tests, Callable[[Sample], Sequence[Split]]] = {
     five_folds: usual_folds,
     two_folds: partial(usual_folds, k=2),

@@ -6,7 +6,7 @@ from sklearn.metrics import accuracy_score, f1_score, make_scorer
 from sklearn.model_selection import StratifiedGroupKFold
 
 import fairlib as fl
-from fairlib.evaluation.correction import hidden_variance
+from fairlib.evaluation import correction
 from fairlib.simulation import (
     LeastSquares,
     LinearSignal,
@@ -20,6 +20,10 @@ from fairlib.stats import class_share_variance, corrected_t_interval, naive_inte
 
 DATA = TwoClasses((1.5,), minority=0.2).sample(200)
 MODEL = NearestMean(balanced=False)
+
+
+def hidden_variance(scores, name):
+    return correction.hidden_variance(scores.held_out(name))
 
 
 def scored(data=DATA, model=MODEL, **options):

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairlib.evaluation.fitting import fit
+from fairlib.evaluation.held_out import HeldOut
 from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.scores import Scores
 from fairlib.folds import Folds, label_codes
 from fairlib.stats import class_share_variance
 from fairlib.stats.inputs import Floats
@@ -15,7 +15,7 @@ from fairlib.stats.inputs import Floats
 _NUDGE = 1e-3
 _COPIES = 4
 _ACCURACY = Metric.of("accuracy").formula
-_known_effects: WeakKeyDictionary[Scores, dict[str, Floats]] = WeakKeyDictionary()
+_known_effects: WeakKeyDictionary[HeldOut, Floats] = WeakKeyDictionary()
 
 
 def overlap_ratio(folds: Folds) -> float:
@@ -43,72 +43,72 @@ def overlap_ratio(folds: Folds) -> float:
     return ratio
 
 
-def hidden_variance(scores: Scores, name: str, against: str | None = None) -> float:
+def hidden_variance(held_out: HeldOut, against: HeldOut | None = None) -> float:
     """Give the variance that stratifying hides, in one model's score or in a gap."""
-    if not scores.folds.stratified or scores.y is None:
+    if not held_out.folds.stratified or held_out.rows.y is None:
         return 0.0
-    classes = label_codes(scores.y, "y")
+    classes = label_codes(held_out.rows.y, "y")
     counts = np.bincount(classes)
-    effects = _class_effects(scores, name, classes)
+    effects = _class_effects(held_out, classes)
     if against is not None:
-        effects = effects - _class_effects(scores, against, classes)
+        effects = effects - _class_effects(against, classes)
     variance = class_share_variance(effects, counts)
-    if scores.folds.groups is None:
+    if held_out.folds.groups is None:
         return variance
     # Whole groups enter a sample, so its class shares vary more than those of single rows.
     by_row = effects[classes] - effects[classes].mean()
-    by_group = np.bincount(scores.folds.groups, by_row) / len(classes)
+    by_group = np.bincount(held_out.folds.groups, by_row) / len(classes)
     return max(variance, float(by_group @ by_group))
 
 
-def _class_effects(scores: Scores, name: str, classes: NDArray) -> Floats:
+def _class_effects(held_out: HeldOut, classes: NDArray) -> Floats:
     """How the score follows each class's share: its a_c, up to a constant (the delta method)."""
-    known = _known_effects.setdefault(scores, {})
-    if name not in known:
+    if held_out not in _known_effects:
         try:
-            slopes = _slopes_by_weighting(scores, name, classes)
+            slopes = _slopes_by_weighting(held_out, classes)
         except ValueError:
-            slopes = _slopes_by_copying(scores, name, classes)
+            slopes = _slopes_by_copying(held_out, classes)
         if not np.isfinite(slopes).all():
             raise ValueError(
-                f"How {scores.metric.name} depends on the class shares cannot be measured, and "
+                f"How {held_out.metric.name} depends on the class shares cannot be measured, and "
                 "stratified folds hide that part of its error: evaluate on shuffled_folds."
             )
-        known[name] = slopes.mean(axis=0) * len(classes) / np.bincount(classes)
-    return known[name]
+        _known_effects[held_out] = slopes.mean(axis=0) * len(classes) / np.bincount(classes)
+    return _known_effects[held_out]
 
 
-def _slopes_by_weighting(scores: Scores, name: str, classes: NDArray) -> Floats:
+def _slopes_by_weighting(held_out: HeldOut, classes: NDArray) -> Floats:
     """Per split and class, the change in score per relative change in the class's weight."""
-    slopes = np.zeros((len(scores.folds), classes.max() + 1))
-    y, predictions, given = np.ravel(scores.y), scores.predictions[name], scores.sample_weight
-    for split, ((_, test), score) in enumerate(zip(scores.folds, scores[name], strict=True)):
+    slopes = np.zeros((len(held_out.folds), classes.max() + 1))
+    y, outcomes, given = np.ravel(held_out.rows.y), held_out.outcomes, held_out.rows.weights
+    for split, ((_, test), score) in enumerate(zip(held_out.folds, held_out.scores, strict=True)):
         weights = np.ones(len(test)) if given is None else given[test]
-        if scores.metric.formula == _ACCURACY:  # the usual case has an exact, quick answer
-            excess = weights * ((np.ravel(predictions[split]) == y[test]) - score) / weights.sum()
+        prediction = outcomes[split].prediction
+        if prediction and held_out.metric.formula == _ACCURACY:  # this has an exact, quick answer
+            excess = weights * ((np.ravel(prediction.values) == y[test]) - score) / weights.sum()
             slopes[split] = np.bincount(classes[test], excess, minlength=slopes.shape[1])
             continue
         for label in np.unique(classes[test]):
             nudge = _NUDGE * (classes[test] == label)
-            up, down = (scores.rescore(name, split, weights * (1 + d)) for d in (nudge, -nudge))
+            up, down = (held_out.rescore(split, weights * (1 + d)) for d in (nudge, -nudge))
             slopes[split, label] = (up - down) / (2 * _NUDGE)
-    if not slopes.any() and scores.metric.bounds == (-np.inf, np.inf):
+    if not slopes.any() and held_out.metric.bounds == (-np.inf, np.inf):
         raise ValueError("An unknown scorer may accept weights and ignore them.")
     return slopes
 
 
-def _slopes_by_copying(scores: Scores, name: str, classes: NDArray) -> Floats:
+def _slopes_by_copying(held_out: HeldOut, classes: NDArray) -> Floats:
     """The same for a scorer that takes no weights: refit a few splits, and repeat test rows."""
-    model, rows = scores._models[name], scores._rows
+    model, rows = held_out.model, held_out.rows
     # A whole repeat tests every row once; of random splits, a few are enough.
-    splits = scores.folds[: scores.folds.k if scores.folds.design == "k-fold" else 5]
+    splits = held_out.folds[: held_out.folds.k if held_out.folds.design == "k-fold" else 5]
     slopes = np.zeros((len(splits), classes.max() + 1))
     for slope, (train, test) in zip(slopes, splits, strict=True):
         fitted = fit(model, rows.split(model, train, test)[0])
         labels, copies = np.unique(classes[test]), np.tile(test, _COPIES)
         tests = [test, copies, *(np.append(copies, test[classes[test] == c]) for c in labels)]
         once, copied, *tilted = (
-            scores.metric.score_model(fitted, rows.split(model, train, rows_of)[1])[0]
+            held_out.metric.score_model(fitted, rows.split(model, train, rows_of)[1])[0]
             for rows_of in tests
         )
         # A total, such as a cost, grows with the copies; a mean does not.

@@ -20,12 +20,13 @@ from fairlib.evaluation.fitting import (
     require_reachable_searches,
     search_metric,
 )
+from fairlib.evaluation.held_out import Outcome
 from fairlib.evaluation.metric import Metric
 from fairlib.evaluation.plan import Plan, configured, plan_for
 from fairlib.evaluation.repeated_warnings import Caught, collected, issue_once
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.runner import Task, running
-from fairlib.evaluation.scores import Outcome, Scores
+from fairlib.evaluation.scores import Scores
 from fairlib.evaluation.search import Result, cause, choose, score_candidates
 from fairlib.folds import Folds, Split
 

@@ -12,7 +12,7 @@ from fairlib.evaluation.metric import Metric
 from fairlib.evaluation.scores import Scores
 from fairlib.folds import label_codes
 from fairlib.stats import LearningCurve, fit_learning_curve
-from fairlib.stats.display import Displayed, Sheet, decimals_for, number
+from fairlib.stats.display import Displayed, ResultTable, decimals_for, number
 from fairlib.stats.inputs import check_share
 
 
@@ -41,11 +41,11 @@ class Extrapolation(Displayed):
         """The curve's score for a model trained on all rows."""
         return float(np.clip(self.curve.at(self.n_rows), *self.metric.bounds))
 
-    def _sheet(self) -> Sheet:
+    def _table(self) -> ResultTable:
         labels = [*(number(size, 0) for size in self.sizes), f"{self.n_rows} (extrapolated)"]
         shown = self.metric.natural(np.array([*self.means, self.estimate]))
         cells = [number(score, decimals_for(self.estimate)) for score in shown]
-        return Sheet(
+        return ResultTable(
             f"Learning curve of {self.metric.name}"
             + ", lower is better" * self.metric.lower_is_better,
             list(zip(labels, cells, strict=True)),

@@ -1,34 +1,27 @@
 """The result of `evaluate`: one score per model and split, and what lies behind each."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from html import escape
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from fairlib.evaluation.fitting import Failure, Setting, fit
+from fairlib.evaluation.fitting import Setting, fit
+from fairlib.evaluation.held_out import HeldOut, Outcome
+from fairlib.evaluation.interval import corrected_interval
 from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
 from fairlib.folds import Folds
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """One model on one outer split."""
-
-    score: float
-    prediction: Prediction | None
-    choice: Setting | None
-    failures: list[Failure]
+from fairlib.stats import Interval
+from fairlib.stats.display import Displayed, ResultTable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Scores(Mapping[str, NDArray[np.float64]]):
+class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
     """Maps each model's name to its scores, one per split, in scikit-learn's sign.
 
     Attributes
@@ -58,7 +51,7 @@ class Scores(Mapping[str, NDArray[np.float64]]):
     __hash__ = object.__hash__
 
     def __getitem__(self, name: str) -> NDArray[np.float64]:
-        return np.array([outcome.score for outcome in self._outcomes_of(name)])
+        return self.held_out(name).scores
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._outcomes)
@@ -109,54 +102,65 @@ class Scores(Mapping[str, NDArray[np.float64]]):
         """One row per split and one column per model, in scikit-learn's sign."""
         return pd.DataFrame(dict(self)).rename_axis("split")
 
-    def interval(self, name: str, level: float = 0.95) -> tuple[float, float]:
-        """The corrected confidence interval for one procedure's expected score."""
-        from fairlib.evaluation.interval import corrected_interval  # it imports this module
+    def interval(self, name: str, level: float = 0.95) -> Interval:
+        """The interval for a procedure's expected score at the training size of the folds.
 
-        return corrected_interval(self, name, level)
+        It is the corrected t interval, plus the variance of the class shares on stratified
+        folds, cut to the metric's range. Forward blocks get a plain t interval. It can be too
+        short for very unstable learners, and is only approximate for groups and time.
+
+        Parameters
+        ----------
+        name : str
+            The model.
+        level : float
+            The nominal coverage.
+
+        Returns
+        -------
+        Interval
+            (low, high), in scikit-learn's sign.
+
+        Examples
+        --------
+        Every fold scores 0.9, yet another sample would have another share of zeros:
+
+        >>> from sklearn.dummy import DummyClassifier
+        >>> from fairlib import evaluate
+        >>> scores = evaluate({"guess": DummyClassifier()}, [[0]] * 200, [0] * 180 + [1] * 20)
+        >>> scores.interval("guess")
+        Interval(low=0.8562, high=0.9438)
+        """
+        return corrected_interval(self.held_out(name), level)
 
     def refit(self, name: str) -> Any:
         """The model to ship: a fresh clone, search included, fitted on all rows."""
-        self._outcomes_of(name)
-        return fit(self._models[name], self._rows.copy())
+        return fit(self.held_out(name).model, self._rows.copy())
 
     def rescore(self, name: str, split: int, weights: ArrayLike | None) -> float:
         """One split's score with `weights`, one per test row, in place of `sample_weight`."""
-        prediction = self._outcomes_of(name)[split].prediction
-        if prediction is None:
-            raise ValueError(
-                f"{self.metric.name} is not computed from kept predictions, so it cannot be "
-                "re-weighted. Use a scorer's name, or make_scorer."
-            )
-        truth = Rows(None, self._rows.y).take(self.folds[split][1]).y
-        return self.metric.score(prediction, truth, None if weights is None else np.array(weights))
+        return self.held_out(name).rescore(split, weights)
 
-    def __repr__(self) -> str:
-        table = self._summary().to_string()
-        notes = [f"{title}:\n  " + "\n  ".join(lines) for title, lines in self._notes()]
-        return "\n".join([self._heading(), table, *notes])
+    def held_out(self, name: str) -> HeldOut:
+        """One model's outcomes on every split, from which its error is computed."""
+        return self._held_out[name]
 
-    def _repr_html_(self) -> str:
-        notes = [
-            f"<p>{escape(title)}:</p><ul>{''.join(f'<li>{escape(x)}</li>' for x in lines)}</ul>"
-            for title, lines in self._notes()
-        ]
-        table = self._summary().to_html(border=0)
-        return "\n".join([f"<p>{escape(self._heading())}</p>", table, *notes])
+    @cached_property
+    def _held_out(self) -> dict[str, HeldOut]:
+        return _ByName(
+            (name, HeldOut(self._models[name], outcomes, self.folds, self.metric, self._rows))
+            for name, outcomes in self._outcomes.items()
+        )
 
-    def _outcomes_of(self, name: str) -> list[Outcome]:
-        return _ByName(self._outcomes)[name]
-
-    def _heading(self) -> str:
+    def _table(self) -> ResultTable:
         direction = ", lower is better" * self.metric.lower_is_better
-        return f"{self.metric.name}{direction}, {self.folds.describe()}, {self.folds.n_rows} rows"
-
-    def _summary(self) -> pd.DataFrame:
+        title = f"{self.metric.name}{direction}, {self.folds.describe()}, {self.folds.n_rows} rows"
         natural = self.metric.natural(self.to_frame())
-        summary = pd.DataFrame({"mean": natural.mean(), "sd": natural.std()})
-        return summary.dropna(axis="columns").map(_figure)
+        summary = pd.DataFrame({"mean": natural.mean(), "sd": natural.std()}).dropna(axis="columns")
+        rows = [(str(name), *map(_figure, figures)) for name, *figures in summary.itertuples()]
+        return ResultTable(title, rows, ("", *summary), lists=dict(self._search_lists()))
 
-    def _notes(self) -> Iterator[tuple[str, Iterable[str]]]:
+    def _search_lists(self) -> Iterator[tuple[str, list[str]]]:
         for name in self.choices:
             wins = [f"{n} of {len(self.folds)}: {text}" for text, n in self.wins(name).items()]
             yield f"Settings chosen for {name}", wins

@@ -1,4 +1,8 @@
-"""Statistics on plain arrays: numbers in, frozen results out, one file per method."""
+"""Statistics on plain arrays: numbers in, frozen results out, one file per method.
+
+The References in the docstrings are further reading. The formulas are tested against the figures
+of other implementations, which docs/methods.md names.
+"""
 
 from fairlib.stats.bootstrap_correction import BiasCorrection, bootstrap_bias_correction
 from fairlib.stats.class_share import class_share_variance

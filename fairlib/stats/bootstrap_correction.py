@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fairlib.stats.display import Displayed, Sheet, decimals_for, number
+from fairlib.stats.display import Displayed, ResultTable, decimals_for, number
 from fairlib.stats.inputs import Floats, as_numbers, check_count, unit_of_each_row
 from fairlib.stats.intervals import Interval, percentile_interval
 
-Metric = Callable[[NDArray, NDArray], float]
+ScoreFunction = Callable[[NDArray, NDArray], float]
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +40,7 @@ class BiasCorrection(Displayed):
         """Give the percentile interval of the draws."""
         return percentile_interval(self.draws, level)
 
-    def _sheet(self) -> Sheet:
+    def _table(self) -> ResultTable:
         values = (self.flat_best, self.estimate, *self.confidence_interval())
         flat, estimate, low, high = (number(v, decimals_for(self.estimate)) for v in values)
         rows = [
@@ -48,14 +48,14 @@ class BiasCorrection(Displayed):
             ("95% interval", f"{low} to {high}"),
             ("flat best (flattered)", flat),
         ]
-        return Sheet(f"Bootstrap bias correction, {len(self.draws)} resamples", rows)
+        return ResultTable(f"Bootstrap bias correction, {len(self.draws)} resamples", rows)
 
 
 def bootstrap_bias_correction(
     out_of_fold: ArrayLike,
     *,
     y: ArrayLike | None = None,
-    metric: Metric | None = None,
+    metric: ScoreFunction | None = None,
     groups: ArrayLike | None = None,
     n_draws: int = 1000,
     seed: int = 0,
@@ -74,6 +74,11 @@ def bootstrap_bias_correction(
         Resample whole groups.
     n_draws, seed : int
         The number of resamples, and their seed.
+
+    References
+    ----------
+    Tsamardinos, Greasidou and Borboudakis (2018), "Bootstrapping the out-of-sample predictions for
+        efficient and accurate cross-validation", Machine Learning 107.
 
     Examples
     --------

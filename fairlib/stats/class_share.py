@@ -20,6 +20,10 @@ def class_share_variance(class_scores: ArrayLike, class_counts: ArrayLike) -> fl
     class_counts : array-like
         The number of rows in each class.
 
+    References
+    ----------
+    Cochran (1977), Sampling Techniques, chapter 5: the variance between strata.
+
     Examples
     --------
     A model that always names the common class, with 10 rare rows in 200:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from fairlib.stats.display import Displayed, Sheet, decimals_for, number, p_phrase, p_text
+from fairlib.stats.display import Displayed, ResultTable, decimals_for, number, p_phrase, p_text
 from fairlib.stats.equivalence import BayesianReading, read_posterior
 from fairlib.stats.inputs import check_positive, paired_gaps, size_ratio
 from fairlib.stats.intervals import Interval, corrected_error, t_interval
@@ -148,10 +148,12 @@ class Difference(Displayed):
             return "the t-test passes narrowly, but the gap is within two standard errors"
         return ""
 
-    def _sheet(self) -> Sheet:
+    def _table(self) -> ResultTable:
         if not self.sd:
             rows = [("gap", f"{self.gap:+.4g}"), ("verdict", self.verdict)]
-            return Sheet(f"b minus a over {self.n_splits} splits", rows, notes=[self.reason()])
+            return ResultTable(
+                f"b minus a over {self.n_splits} splits", rows, notes=[self.reason()]
+            )
         places = decimals_for(0, self.corrected_se)
         if self.corrected_se >= 0.1:
             places = decimals_for(self.corrected_se * 10)
@@ -171,7 +173,7 @@ class Difference(Displayed):
         if self.decided and self.verdict == "equivalent":
             notes.append("the gap is real, but smaller than the margin")
         test = "Corrected t-test" if self.test_train_ratio else "Plain t-test"
-        return Sheet(f"{test}, b minus a over {self.n_splits} splits", rows, notes=notes)
+        return ResultTable(f"{test}, b minus a over {self.n_splits} splits", rows, notes=notes)
 
 
 def paired_difference(a: ArrayLike, b: ArrayLike, ratio: float, margin: float | None) -> Difference:
@@ -205,6 +207,12 @@ def difference(
     margin : float, optional
         The largest gap that does not matter. Fix it before you look at the scores.
 
+    References
+    ----------
+    Nadeau and Bengio (2003), "Inference for the generalization error", Machine Learning 52.
+    Bouckaert and Frank (2004), "Evaluating the replicability of significance tests for comparing
+        learning algorithms", PAKDD.
+
     Examples
     --------
     >>> d = difference([0, 0, 0, 0, 0, 0], [3, 1, -1, 4, 2, 3], k=3)
@@ -218,6 +226,10 @@ def block_difference(a: ArrayLike, b: ArrayLike, *, margin: float | None = None)
     """Test b against a with a plain t, for scores from a few long forward blocks in time.
 
     The test is approximate. On shuffled folds it is the naive test, and wrong.
+
+    References
+    ----------
+    Student (1908), "The probable error of a mean", Biometrika 6.
 
     Examples
     --------

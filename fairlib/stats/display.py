@@ -3,8 +3,8 @@
 import html
 import math
 import textwrap
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 WIDTH = 90
 
@@ -35,17 +35,19 @@ def p_phrase(p_value: float) -> str:
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """What a result shows: a title, a table of text, and notes below it."""
+class ResultTable:
+    """What a result shows: a title, a table of text, and below it notes and headed lists."""
 
     title: str
     rows: Sequence[Sequence[str]]
     header: Sequence[str] = ()
     notes: Sequence[str] = ()
+    lists: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def text(self) -> str:
-        """Lay the sheet out in at most 90 columns."""
+        """Lay the table and its notes out in at most 90 columns."""
         notes = [textwrap.fill(note, WIDTH, subsequent_indent="  ") for note in self.notes]
+        notes += ["\n  ".join([f"{heading}:", *items]) for heading, items in self.lists.items()]
         return "\n".join([textwrap.fill(self.title, WIDTH), *self._lines(), *notes])
 
     def _lines(self) -> list[str]:
@@ -71,6 +73,9 @@ class Sheet:
             for label, *cells in self.rows
         )
         notes = "".join(f"<p>{_escape(note)}</p>" for note in self.notes)
+        for heading, items in self.lists.items():
+            bullets = "".join(f"<li>{_escape(item)}</li>" for item in items)
+            notes += f"<p>{_escape(heading)}:</p><ul>{bullets}</ul>"
         return (
             f"<div><p><strong>{_escape(self.title)}</strong></p>"
             '<table style="margin-left:0">'
@@ -87,11 +92,11 @@ def _escape(text: str) -> str:
 class Displayed:
     """Base of results that print as text and show as HTML in a notebook."""
 
-    def _sheet(self) -> Sheet:
+    def _table(self) -> ResultTable:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return self._sheet().text()
+        return self._table().text()
 
     def _repr_html_(self) -> str:
-        return self._sheet().html()
+        return self._table().html()

@@ -4,13 +4,19 @@ from dataclasses import dataclass
 
 from scipy import special
 
-from fairlib.stats.display import Displayed, Sheet, number
+from fairlib.stats.display import Displayed, ResultTable, number
 from fairlib.stats.inputs import check_positive
 
 
 @dataclass(frozen=True, repr=False)
 class BayesianReading(Displayed):
-    """The posterior chances that b is worse than a, within the margin of it, or better."""
+    """The posterior chances that b is worse than a, within the margin of it, or better.
+
+    References
+    ----------
+    Corani and Benavoli (2015), "A Bayesian approach for comparing cross-validated algorithms on
+        multiple data sets", Machine Learning 100.
+    """
 
     worse: float
     equivalent: float
@@ -22,9 +28,9 @@ class BayesianReading(Displayed):
         """The p-value of the two one-sided tests: the larger of the same two tails."""
         return max(self.worse, self.better)
 
-    def _sheet(self) -> Sheet:
+    def _table(self) -> ResultTable:
         chances = {"worse": self.worse, "equivalent": self.equivalent, "better": self.better}
-        return Sheet(
+        return ResultTable(
             f"Posterior chances, with gaps within ±{self.margin:g} counted as equivalent",
             [(outcome, number(chance, 3)) for outcome, chance in chances.items()],
         )

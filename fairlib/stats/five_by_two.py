@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 from scipy import special
 
-from fairlib.stats.display import Displayed, Sheet, number, p_text
+from fairlib.stats.display import Displayed, ResultTable, number, p_text
 from fairlib.stats.inputs import Floats, paired_gaps
 
 
@@ -19,13 +19,13 @@ class FiveByTwo(Displayed):
     statistic: float
     p_value: float
 
-    def _sheet(self) -> Sheet:
+    def _table(self) -> ResultTable:
         rows = [
             ("gap", f"{self.gap:+.3g}"),
             (self.test, number(self.statistic, 2)),
             ("p", p_text(self.p_value)),
         ]
-        return Sheet(f"5x2cv {self.test}-test, b minus a, trained on half the rows", rows)
+        return ResultTable(f"5x2cv {self.test}-test, b minus a, trained on half the rows", rows)
 
 
 def _gaps_and_variance(a: ArrayLike, b: ArrayLike) -> tuple[Floats, float]:
@@ -44,6 +44,11 @@ def five_by_two_t(a: ArrayLike, b: ArrayLike) -> FiveByTwo:
     a, b : array-like
         Ten scores each, ordered by repeat and then fold, as folds with ``k=2, repeats=5`` give.
 
+    References
+    ----------
+    Dietterich (1998), "Approximate statistical tests for comparing supervised classification
+        learning algorithms", Neural Computation 10.
+
     Examples
     --------
     >>> round(five_by_two_t([0] * 10, [3, 1, 2, 4, 1, 1, 3, 2, 2, 5]).statistic, 2)
@@ -56,6 +61,11 @@ def five_by_two_t(a: ArrayLike, b: ArrayLike) -> FiveByTwo:
 
 def five_by_two_f(a: ArrayLike, b: ArrayLike) -> FiveByTwo:
     """Run the 5x2cv F-test, which uses all ten gaps. It takes what `five_by_two_t` takes.
+
+    References
+    ----------
+    Alpaydin (1999), "Combined 5x2 cv F test for comparing supervised classification learning
+        algorithms", Neural Computation 11.
 
     Examples
     --------

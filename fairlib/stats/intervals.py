@@ -64,6 +64,10 @@ def corrected_t_interval(
     extra_variance : float
         Added to the squared error; see `class_share_variance`.
 
+    References
+    ----------
+    Nadeau and Bengio (2003), "Inference for the generalization error", Machine Learning 52.
+
     Examples
     --------
     >>> corrected_t_interval([0.823, 0.847, 0.831, 0.819, 0.842], k=5)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairlib.stats.display import Displayed, Sheet, decimals_for, number
+from fairlib.stats.display import Displayed, ResultTable, decimals_for, number
 from fairlib.stats.inputs import Floats, as_numbers
 
 # A few noisy points cannot pin the exponent down, so it is held to the range met in practice.
@@ -24,10 +24,10 @@ class LearningCurve(Displayed):
         """Give the curve's height at one training size, or at an array of them."""
         return self.a + self.b / n_rows**self.alpha
 
-    def _sheet(self) -> Sheet:
+    def _table(self) -> ResultTable:
         a, b = number(self.a, decimals_for(self.a)), f"{self.b:.3g}"
         rows = [("a", a), ("b", b), ("alpha", number(self.alpha, 2))]
-        return Sheet("Learning curve a + b / n^alpha", rows)
+        return ResultTable("Learning curve a + b / n^alpha", rows)
 
 
 def fit_learning_curve(sizes: ArrayLike, values: ArrayLike) -> LearningCurve:
@@ -40,6 +40,10 @@ def fit_learning_curve(sizes: ArrayLike, values: ArrayLike) -> LearningCurve:
     values : array-like
         The mean score, or the mean error, at each size.
 
+    References
+    ----------
+    Cortes and others (1993), "Learning curves: asymptotic values and rate of convergence", NIPS 6.
+
     Examples
     --------
     >>> curve = fit_learning_curve([25, 100, 400], [0.3, 0.2, 0.15])
@@ -49,7 +53,7 @@ def fit_learning_curve(sizes: ArrayLike, values: ArrayLike) -> LearningCurve:
     n, heights = as_numbers(sizes, "sizes"), as_numbers(values, "values")
     if len(n) != len(heights) or len(np.unique(n)) < 3 or n.min() <= 0:
         raise ValueError("A learning curve needs one value at each of three or more sizes above 0.")
-    # For a fixed exponent the fit is a straight line, so try them all.
+    # For a fixed exponent the fit is a straight line, so fit one line for each and keep the best.
     terms = n ** -_EXPONENTS[:, None]
     centred = terms - terms.mean(axis=1, keepdims=True)
     products = centred @ (heights - heights.mean())

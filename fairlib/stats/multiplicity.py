@@ -14,6 +14,11 @@ def holm(p_values: ArrayLike) -> Floats:
     p_values : array-like
         One p-value per test, in any order. The result keeps that order.
 
+    References
+    ----------
+    Holm (1979), "A simple sequentially rejective multiple test procedure", Scandinavian Journal of
+        Statistics 6.
+
     Examples
     --------
     >>> holm([0.04, 0.01, 0.5]).round(2).tolist()

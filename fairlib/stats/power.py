@@ -13,6 +13,10 @@ ALPHA = 0.05
 def detectable_multiple(n_splits: int, power: float = 0.8, alpha: float = ALPHA) -> float:
     """Give the true gap, in standard errors, that a two-sided t-test finds with this power.
 
+    References
+    ----------
+    Bloom (1995), "Minimum detectable effects", Evaluation Review 19.
+
     Examples
     --------
     >>> round(detectable_multiple(25), 3)

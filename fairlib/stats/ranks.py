@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from fairlib.stats.display import Displayed, Sheet, number, p_phrase
+from fairlib.stats.display import Displayed, ResultTable, number, p_phrase
 from fairlib.stats.inputs import Floats, as_numbers, check_count, check_share
 from fairlib.stats.multiplicity import holm
 from fairlib.stats.power import ALPHA
 
-FEW_DATASETS = 10  # below this the F form's p-value is too small
+FEW_DATASETS = 10  # with fewer, the F distribution gives p-values that are too small
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Ranking(Displayed):
         """Nemenyi's critical difference between two mean ranks, at 5%."""
         return critical_difference(len(self.mean_ranks), self.n_datasets)
 
-    def _sheet(self) -> Sheet:
+    def _table(self) -> ResultTable:
         best_first = sorted(self.mean_ranks.items(), key=lambda item: item[1])
         decided = [
             f"{pair.first} and {pair.second} ({p_phrase(pair.p_adjusted)})"
@@ -78,12 +78,16 @@ class Ranking(Displayed):
         ]
         rows = [(name, number(rank, 2)) for name, rank in best_first]
         title = f"Ranks over {self.n_datasets} data sets (1 is best)"
-        return Sheet(title, rows, ("model", "mean rank"), notes)
+        return ResultTable(title, rows, ("model", "mean rank"), notes)
 
 
 @cache
 def critical_difference(n_models: int, n_datasets: int, alpha: float = ALPHA) -> float:
     """Give the distance at which Nemenyi's test tells two mean ranks apart.
+
+    References
+    ----------
+    Demšar (2006), "Statistical comparisons of classifiers over multiple data sets", JMLR 7.
 
     Examples
     --------
@@ -106,6 +110,10 @@ def rank_models(scores: Mapping[str, ArrayLike], *, lower_is_better: bool = Fals
         For each model, one score per data set, in the same order.
     lower_is_better : bool
         Set this for errors and losses.
+
+    References
+    ----------
+    Demšar (2006), "Statistical comparisons of classifiers over multiple data sets", JMLR 7.
 
     Examples
     --------
@@ -165,7 +173,8 @@ def _wilcoxon(first: Floats, second: Floats) -> tuple[float, float]:
     if len(gaps) > 13 and gaps.any():
         result = stats.wilcoxon(gaps, zero_method="zsplit")
         return float(result.statistic), float(result.pvalue)
-    # Up to 13 data sets SciPy also tries every pattern of signs, but takes a second a pair.
+    # For up to 13 data sets the exact p-value comes from trying every pattern of signs.
+    # SciPy gives the same answer, but takes a second for each pair of models.
     ranks = stats.rankdata(np.abs(gaps))
     lead = abs(np.sign(gaps) @ ranks)
     leads = np.zeros(1)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import optimize, special
 
-from fairlib.stats.display import Displayed, Sheet, number, p_text
+from fairlib.stats.display import Displayed, ResultTable, number, p_text
 from fairlib.stats.inputs import Floats, check_count, check_share, paired_gaps, unit_of_each_row
 from fairlib.stats.intervals import Interval
 
@@ -70,7 +70,7 @@ class SplitHalf(Displayed):
         q, u, _ = terms(optimize.fminbound(deviance, start - 0.25, start + 0.25, xtol=1e-7))
         return float(2 * j * m / math.sqrt(q * u))
 
-    def _sheet(self) -> Sheet:
+    def _table(self) -> ResultTable:
         low, high = self.confidence_interval()
         rows = [
             ("gap", f"{self.gap:+.3g}"),
@@ -78,7 +78,9 @@ class SplitHalf(Displayed):
             ("z", number(self.z, 2)),
             ("p, two-sided", p_text(self.p_value)),
         ]
-        return Sheet(f"Split-half test (experimental), b minus a, {self.halvings} halvings", rows)
+        return ResultTable(
+            f"Split-half test (experimental), b minus a, {self.halvings} halvings", rows
+        )
 
 
 def half_splits(
@@ -120,6 +122,10 @@ def split_half_test(a: ArrayLike, b: ArrayLike, *, k: int) -> SplitHalf:
         Scores on `half_splits`: ordered by halving, then half, then fold.
     k : int
         The number of scores for each half; 1 if they are averaged already.
+
+    References
+    ----------
+    Zeng and others (2026), bioRxiv preprint, doi 10.64898/2026.05.17.724301.
 
     Examples
     --------

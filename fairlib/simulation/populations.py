@@ -29,7 +29,7 @@ class Population(Protocol):
 
 
 def _generator(seed: int) -> np.random.Generator:
-    # Not default_rng(seed): folds made from the same seed must be independent of the rows.
+    # Studies draw their folds with default_rng(seed), so the rows need a stream of their own.
     return np.random.default_rng([seed, 1])
 
 

@@ -1,19 +1,14 @@
-"""A comparison in words: its table, and the paragraph for a paper. All in natural units."""
+"""A comparison as a paragraph for a paper, in natural units."""
 
 import math
 import textwrap
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.scores import Scores
-from fairlib.stats.display import WIDTH, Sheet, decimals_for, number, p_phrase, p_text
-
-if TYPE_CHECKING:
-    from fairlib.comparison import Comparison, Row
-
-_HEADER = ("gap", "SE", "gap/SE", "p (Holm)", "verdict", "detectable")
+from fairlib.comparison.pair import PairVerdict, metric_label
+from fairlib.comparison.verdicts import Verdicts
+from fairlib.evaluation import Metric, Scores
+from fairlib.stats.display import WIDTH, number, p_phrase
 
 
 class Paragraph(str):
@@ -23,73 +18,9 @@ class Paragraph(str):
         return str(self)
 
 
-def metric_label(metric: Metric) -> str:
-    """Name a metric, with its direction if that is not the usual one."""
-    return metric.name + " (lower is better)" * metric.lower_is_better
-
-
-def decimals_of(table: "Comparison") -> int:
-    """The decimals at which every number of one comparison is shown."""
-    size = max(abs(values.mean()) for values in table.scores.values())
-    return max(decimals_for(size, row.difference.corrected_se) for row in table.rows)
-
-
-def row_sheet(row: "Row") -> Sheet:
-    """Show one row by itself."""
-    places = decimals_for(max(10 * abs(row.difference.gap), 1), row.difference.corrected_se)
-    cells = [pair for pair in zip(_HEADER, _cells(row, places), strict=True) if pair[1]]
-    title = f"{row.model} minus {row.against}, {metric_label(row.metric)}"
-    return Sheet(title, cells, notes=[row.reason] if row.reason else [])
-
-
-def comparison_sheet(table: "Comparison") -> Sheet:
-    """Show all rows, the test, and the reason for any verdict that could surprise."""
-    scores, places = table.scores, decimals_of(table)
-    means = {name: number(scores.metric.natural(scores[name].mean()), places) for name in scores}
-    notes = [f"SE and p: {table.test}."]
-    if table.baseline is None:
-        header: tuple[str, ...] = ("", *_HEADER)
-        labels = [f"{row.model} minus {row.against}" for row in table.rows]
-        rows = [
-            (label, *_cells(row, places)) for label, row in zip(labels, table.rows, strict=True)
-        ]
-        notes.insert(0, f"Means: {', '.join(f'{name} {mean}' for name, mean in means.items())}.")
-    else:
-        header = ("", "mean", *_HEADER)
-        labels = [str(row.model) for row in table.rows]
-        rows = [(str(table.baseline), means[table.baseline], "", "", "", "", "baseline", "")]
-        rows += [(str(row.model), means[row.model], *_cells(row, places)) for row in table.rows]
-    if table.margin is not None:
-        notes.append(f"Equivalent: shown to lie within ±{table.margin:g}.")
-    if any(row[-1] for row in rows):
-        notes.append("Detectable: the true gap that this test, run alone, finds 80% of the time.")
-    else:
-        header, rows = header[:-1], [row[:-1] for row in rows]
-    for label, row in zip(labels, table.rows, strict=True):
-        notes += [f"{label}: {row.reason}."] if row.reason else []
-    folds = scores.folds
-    title = f"{metric_label(scores.metric)}, {folds.describe()}, {folds.n_rows} rows"
-    return Sheet(title, rows, header, notes)
-
-
-def _cells(row: "Row", places: int) -> tuple[str, ...]:
-    d, natural = row.difference, row.metric.natural
-    gap = number(natural(d.gap), places, signed=True)
-    if not d.sd:
-        return gap, "", "", "", row.verdict, ""
-    return (
-        gap,
-        number(d.corrected_se, places),
-        number(natural(d.t), 1, signed=True),
-        p_text(row.p_adjusted),
-        row.verdict,
-        number(d.smallest_detectable_gap, places) if row.verdict == "undecided" else "",
-    )
-
-
-def write_report(table: "Comparison") -> Paragraph:
+def write_report(table: Verdicts) -> Paragraph:
     """State the design, each estimate, each verdict, and what they do and do not mean."""
-    scores, places, folds = table.scores, decimals_of(table), table.scores.folds
+    scores, places, folds = table.scores, table.decimals, table.scores.folds
     weighted = "weighted " * (scores.sample_weight is not None)
     family = "all pairs" if table.baseline is None else f"each model against {table.baseline}"
     count = len(table.rows)
@@ -131,7 +62,7 @@ def _model_sentence(scores: Scores, name: str, places: int) -> str:
     )
 
 
-def _verdict_sentence(row: "Row", places: int) -> str:
+def _verdict_sentence(row: PairVerdict, places: int) -> str:
     d = row.difference
     gap = f"gap {number(row.metric.natural(d.gap), places, signed=True)}"
     claims = {

@@ -1,52 +1,17 @@
-"""Studies of bias, coverage and false alarms on populations with a known truth.
-
-Write a function of one data set, and `study` runs it on many:
-
->>> from fairlib import difference, shuffled_folds
->>> def names_a_winner(data):
-...     folds = shuffled_folds(data.y, k=5, repeats=2, seed=data.seed)
-...     a = quick_scores(NearestMean(columns=[0]), data, folds)
-...     b = quick_scores(NearestMean(columns=[1]), data, folds)
-...     return difference(a, b, k=5).decided
->>> equal_columns = TwoClasses(signal=(1, 1))
->>> study(names_a_winner, equal_columns, n_rows=100, n_sets=100).rate().value < 0.15
-True
-
-On 100 rows, `quick_scores` with a tiny learner costs about a tenth of a millisecond a split.
-"""
+"""Run a function on many data sets, and summarise it with Monte Carlo errors."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, clone
-from sklearn.metrics import get_scorer
+from numpy.typing import ArrayLike
 
-from fairlib.learners import LeastSquares, NearestMean, Neighbours
-from fairlib.populations import LinearSignal, Population, Sample, Subjects, TwoClasses
-from fairlib.stats.display import Displayed, Sheet, decimals_for, number
+from fairlib.simulation.populations import Population, Sample
+from fairlib.stats.display import Displayed, ResultTable, decimals_for, number
 from fairlib.stats.inputs import Floats, as_numbers, check_count
-
-__all__ = [
-    "Estimate",
-    "LeastSquares",
-    "LinearSignal",
-    "NearestMean",
-    "Neighbours",
-    "Population",
-    "Sample",
-    "Study",
-    "Subjects",
-    "TwoClasses",
-    "quick_scores",
-    "row_scores",
-    "study",
-    "true_score",
-]
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,14 +90,14 @@ class Study(Displayed):
         """Give the share of True: false alarms if the models are equal, and power if not."""
         return Estimate.of_share(self[name])
 
-    def _sheet(self) -> Sheet:
+    def _table(self) -> ResultTable:
         rows = [
             (str(name), repr(self.mean(name)))
             if values.ndim == 1 and np.isfinite(values).all()
             else (str(name), f"array of shape {values.shape}")
             for name, values in self.results.items()
         ]
-        return Sheet("Mean over the data sets ± its Monte Carlo error", rows)
+        return ResultTable("Mean over the data sets ± its Monte Carlo error", rows)
 
 
 def study(
@@ -166,6 +131,7 @@ def study(
 
     Examples
     --------
+    >>> from fairlib.simulation import TwoClasses
     >>> shares = study(lambda data: data.y.mean(), TwoClasses(minority=0.2), n_rows=50)
     >>> bias = shares.bias(truth=0.2)
     >>> abs(bias.value) < 3 * bias.mc_error
@@ -188,73 +154,3 @@ def study(
     if any(row.keys() != rows[0].keys() for row in rows):
         raise ValueError("The function under study must return the same names every time.")
     return Study({name: np.array([row[name] for row in rows], dtype=float) for name in rows[0]})
-
-
-def true_score(
-    model: BaseEstimator,
-    population: Population,
-    *,
-    n_train: int,
-    scoring: str | Callable[..., float] | None = None,
-    n_test: int = 2000,
-    n_sets: int = 400,
-    seed: int = 1,
-    n_jobs: int | None = None,
-) -> Estimate:
-    """Measure what cross-validation estimates: the expected score at one training size.
-
-    Each of ``n_sets`` times, the model is fitted on fresh rows and scored on ``n_test`` more.
-    Without ``scoring``, the score is accuracy or minus the mean squared error.
-    The default seed differs from that of `study`, so that the two are independent.
-
-    Examples
-    --------
-    >>> round(true_score(NearestMean(), TwoClasses(signal=(2,)), n_train=80).value, 2)
-    0.84
-    """
-    scorer = get_scorer(scoring) if scoring else _mean_row_score
-
-    def on_fresh_rows(train: Sample) -> float:
-        test = population.sample(n_test, train.seed ^ 1)
-        return scorer(clone(model).fit(train.X, train.y), test.X, test.y)
-
-    sizes = {"n_rows": n_train, "n_sets": n_sets}
-    return study(on_fresh_rows, population, seed=seed, n_jobs=n_jobs, **sizes).mean()
-
-
-def quick_scores(
-    model: BaseEstimator, data: Sample, folds: Iterable[tuple[NDArray, NDArray]]
-) -> Floats:
-    """Give each split's accuracy, or minus its mean squared error, with no checks at all.
-
-    One clone is fitted again and again, so the model must not use ``warm_start``.
-
-    Examples
-    --------
-    >>> data = TwoClasses().sample(20)
-    >>> quick_scores(NearestMean(), data, [(np.arange(10), np.arange(10, 20))]).shape
-    (1,)
-    """
-    fresh, X, y = clone(model), data.X, data.y
-    return np.array(
-        [_mean_row_score(fresh.fit(X[train], y[train]), X[test], y[test]) for train, test in folds]
-    )
-
-
-def row_scores(fitted: BaseEstimator, X: NDArray, y: NDArray) -> Floats:
-    """Score each row: 1 for a hit and 0 for a miss or, in regression, minus its squared error.
-
-    Examples
-    --------
-    >>> X, y = np.array([[0], [1], [5]]), np.array([0, 1, 1])
-    >>> row_scores(NearestMean().fit(X, y), X, y).tolist()
-    [1.0, 0.0, 1.0]
-    """
-    predicted = fitted.predict(X)
-    return (
-        (predicted == y).astype(float) if hasattr(fitted, "classes_") else -((predicted - y) ** 2)
-    )
-
-
-def _mean_row_score(fitted: BaseEstimator, X: NDArray, y: NDArray) -> float:
-    return float(row_scores(fitted, X, y).sum() / len(y))

@@ -1,4 +1,4 @@
-"""Tiny learners for studies that need a million fits.
+"""Tiny models for studies that need a million fits.
 
 They are scikit-learn estimators that check nothing, so a fit takes microseconds. Each can be
 held to some ``columns``: two that read equally good columns are equal by construction.

@@ -1,0 +1,6 @@
+"""From scores on shared folds to verdicts, with their table, report and plot."""
+
+from fairlib.comparison.compare import Comparison, compare
+from fairlib.comparison.pair import PairVerdict
+
+__all__ = ["Comparison", "PairVerdict", "compare"]

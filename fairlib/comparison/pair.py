@@ -1,0 +1,78 @@
+"""The verdict on one pair of models."""
+
+from dataclasses import dataclass
+
+from fairlib.evaluation import Metric
+from fairlib.stats import Difference
+from fairlib.stats.display import Displayed, ResultTable, decimals_for, number, p_text
+from fairlib.stats.verdict import Verdict, is_decided, verdict_for
+
+COLUMNS = ("gap", "SE", "gap/SE", "p (Holm)", "verdict", "detectable")
+
+
+def metric_label(metric: Metric) -> str:
+    """Name a metric, with its direction if that is not the usual one."""
+    return metric.name + " (lower is better)" * metric.lower_is_better
+
+
+@dataclass(frozen=True, repr=False)
+class PairVerdict(Displayed):
+    """How ``model`` stands against another; a positive gap means that ``model`` is better.
+
+    Attributes
+    ----------
+    difference : Difference
+        The test of this pair alone.
+    p_adjusted, equivalence_p_adjusted : float
+        Its p-values after Holm's adjustment for the table; the second is None with no margin.
+    """
+
+    model: str
+    against: str
+    difference: Difference
+    p_adjusted: float
+    equivalence_p_adjusted: float | None
+    metric: Metric
+
+    @property
+    def decided(self) -> bool:
+        """Whether the gap passes the rule of two, and the t-test after Holm."""
+        return is_decided(self.difference.t, self.p_adjusted)
+
+    @property
+    def verdict(self) -> Verdict:
+        """Better, worse, undecided or, with a margin, equivalent."""
+        return verdict_for(self.difference.t, self.p_adjusted, self.equivalence_p_adjusted)
+
+    @property
+    def reason(self) -> str:
+        """What the verdict alone hides, or empty text."""
+        reasons = [self.difference.reason(self.p_adjusted)]
+        if self.verdict == "equivalent" and self.decided:
+            reasons.append("the gap is real, but smaller than the margin")
+        if self.verdict != "equivalent" and self.difference.verdict == "equivalent":
+            reasons.append("within the margin alone, but not after Holm's adjustment")
+        if self.difference.extra_variance:
+            reasons.append("the error includes the uncertain class shares")
+        return "; ".join(filter(None, reasons))
+
+    def cells(self, places: int) -> tuple[str, ...]:
+        """The text under each of `COLUMNS`, in natural units."""
+        d, natural = self.difference, self.metric.natural
+        gap = number(natural(d.gap), places, signed=True)
+        if not d.sd:
+            return gap, "", "", "", self.verdict, ""
+        return (
+            gap,
+            number(d.corrected_se, places),
+            number(natural(d.t), 1, signed=True),
+            p_text(self.p_adjusted),
+            self.verdict,
+            number(d.smallest_detectable_gap, places) if self.verdict == "undecided" else "",
+        )
+
+    def _table(self) -> ResultTable:
+        places = decimals_for(max(10 * abs(self.difference.gap), 1), self.difference.corrected_se)
+        cells = [pair for pair in zip(COLUMNS, self.cells(places), strict=True) if pair[1]]
+        title = f"{self.model} minus {self.against}, {metric_label(self.metric)}"
+        return ResultTable(title, cells, notes=[self.reason] if self.reason else [])

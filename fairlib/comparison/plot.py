@@ -1,0 +1,80 @@
+"""A comparison as a picture, in natural units."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from fairlib.comparison.pair import metric_label
+from fairlib.comparison.verdicts import Verdicts
+from fairlib.plot_style import BLUE, GREEN, GREY, ORANGE, legend_above, open_axes, plain_text
+from fairlib.stats.display import number
+from fairlib.stats.intervals import t_interval
+
+
+def gaps(table: Verdicts, *, naive: bool = True, ax: Axes | None = None) -> Axes:
+    """Draw each gap of a comparison with its 95% interval and its verdict.
+
+    The intervals are for one pair at a time. The verdicts include Holm's adjustment.
+
+    Parameters
+    ----------
+    table : Comparison
+        From `compare`; ``table.plot()`` calls this function.
+    naive : bool
+        Also draw the interval that treats the splits as independent.
+    ax : Axes, optional
+        Where to draw; a new figure by default.
+
+    Examples
+    --------
+    >>> from fairlib import compare, evaluate
+    >>> from fairlib.simulation import NearestMean, Neighbours, TwoClasses
+    >>> data = TwoClasses().sample(100)
+    >>> scores = evaluate({"mean": NearestMean(), "1-NN": Neighbours()}, data.X, data.y)
+    >>> gaps(compare(scores, baseline="mean")).get_xlabel()
+    'accuracy, minus that of mean'
+    """
+    metric, places, rows = table.scores.metric, table.decimals, table.rows
+    ax = open_axes(ax, 7, 1.5 + 0.55 * len(rows))
+    corrected = bool(rows[0].difference.test_train_ratio)
+    naive = naive and corrected
+    solid: dict[str, Any] = {"color": BLUE, "linewidth": 3, "solid_capstyle": "butt"}
+    thin: dict[str, Any] = {
+        "color": ORANGE,
+        "linewidth": 1.5,
+        "marker": "|",
+        "markeredgewidth": 1.5,
+    }
+    ax.axvline(0, color=GREY, linewidth=1)
+    ax.plot([], [], label="corrected " * corrected + "95% interval", **solid)
+    if naive:
+        ax.plot([], [], label="naive (too short)", **thin)
+    if table.margin is not None:
+        ax.axvspan(-table.margin, table.margin, color=GREEN, alpha=0.15, lw=0, label="margin")
+    names, told = [], []
+    for height, row in enumerate(rows):
+        d, gap = row.difference, metric.natural(row.difference.gap)
+        names.append(f"{row.model} minus {row.against}" if table.baseline is None else row.model)
+        told.append(f"{names[-1]}: {number(gap, places, signed=True)}")
+        if d.sd:
+            ends = sorted(map(metric.natural, d.confidence_interval()))
+            ax.plot(ends, [height] * 2, **solid)
+            told[-1] += f" ({' to '.join(number(end, places, signed=True) for end in ends)})"
+            if naive:
+                ax.plot(t_interval(gap, d.naive_se, d.df, 0.95), [height + 0.24] * 2, **thin)
+        told[-1] += f", {row.verdict}"
+        ax.plot(
+            gap, height, "o", color="black", markerfacecolor="black" if row.decided else "white"
+        )
+        ax.text(1.02, height, row.verdict, va="center", transform=ax.get_yaxis_transform())
+    ax.set_yticks(range(len(rows)), [plain_text(name) for name in names])
+    label = f"{metric_label(metric)}, minus that of {table.baseline}"
+    label = f"gap in {metric_label(metric)}" if table.baseline is None else label
+    ax.set(ylim=(len(rows) - 0.4, -0.5), xlabel=plain_text(label))
+    ax.locator_params(axis="x", nbins=6)
+    legend_above(ax)
+    ax.set_label(
+        f"Dots with {'corrected ' * corrected}95% intervals show the {label}. {'; '.join(told)}."
+        + " A shorter, naive interval lies under each." * naive
+    )
+    return ax

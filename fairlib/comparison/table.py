@@ -1,0 +1,33 @@
+"""A comparison as a table, in natural units."""
+
+from fairlib.comparison.pair import COLUMNS, metric_label
+from fairlib.comparison.verdicts import Verdicts
+from fairlib.stats.display import ResultTable, number
+
+
+def tabulate(table: Verdicts) -> ResultTable:
+    """Show all rows, the test, and the reason for any verdict that could surprise."""
+    scores, places = table.scores, table.decimals
+    means = {name: number(scores.metric.natural(scores[name].mean()), places) for name in scores}
+    notes = [f"SE and p: {table.test}."]
+    if table.baseline is None:
+        header: tuple[str, ...] = ("", *COLUMNS)
+        labels = [f"{row.model} minus {row.against}" for row in table.rows]
+        rows = [(label, *row.cells(places)) for label, row in zip(labels, table.rows, strict=True)]
+        notes.insert(0, f"Means: {', '.join(f'{name} {mean}' for name, mean in means.items())}.")
+    else:
+        header = ("", "mean", *COLUMNS)
+        labels = [str(row.model) for row in table.rows]
+        rows = [(str(table.baseline), means[table.baseline], "", "", "", "", "baseline", "")]
+        rows += [(str(row.model), means[row.model], *row.cells(places)) for row in table.rows]
+    if table.margin is not None:
+        notes.append(f"Equivalent: shown to lie within ±{table.margin:g}.")
+    if any(row[-1] for row in rows):
+        notes.append("Detectable: the true gap that this test, run alone, finds 80% of the time.")
+    else:
+        header, rows = header[:-1], [row[:-1] for row in rows]
+    for label, row in zip(labels, table.rows, strict=True):
+        notes += [f"{label}: {row.reason}."] if row.reason else []
+    folds = scores.folds
+    title = f"{metric_label(scores.metric)}, {folds.describe()}, {folds.n_rows} rows"
+    return ResultTable(title, rows, header, notes)

@@ -1,0 +1,51 @@
+"""All verdicts of one comparison: the data that its table, report and plot are made from."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from fairlib.comparison.pair import PairVerdict
+from fairlib.evaluation import Scores
+from fairlib.stats.display import decimals_for
+
+Key = str | tuple[str, str]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Verdicts(Mapping[Key, PairVerdict]):
+    """Maps a model, or a pair of models in either order, to its verdict."""
+
+    scores: Scores
+    baseline: str | None
+    margin: float | None
+    rows: tuple[PairVerdict, ...]
+
+    def __getitem__(self, key: Key) -> PairVerdict:
+        pair = key if isinstance(key, tuple) else (key, self.baseline)
+        for row in self.rows:
+            if pair == (row.model, row.against):
+                return row
+            if pair == (row.against, row.model):
+                turned = replace(row.difference, gap=0.0 - row.difference.gap)
+                return replace(row, model=row.against, against=row.model, difference=turned)
+        raise KeyError(f"There is no row for {key!r}; the rows are {list(self)}.")
+
+    def __iter__(self) -> Iterator[Key]:
+        all_pairs = self.baseline is None
+        return ((row.model, row.against) if all_pairs else row.model for row in self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def test(self) -> str:
+        """The name of the test that fits the design."""
+        folds = self.scores.folds
+        if folds.design == "forward blocks":
+            return "plain t-test on forward blocks (approximate)"
+        return "corrected t-test" + " (approximate for groups)" * folds.grouped
+
+    @property
+    def decimals(self) -> int:
+        """The decimals at which every number of the comparison is shown."""
+        size = max(abs(values.mean()) for values in self.scores.values())
+        return max(decimals_for(size, row.difference.corrected_se) for row in self.rows)
