@@ -22,9 +22,9 @@ import joblib
 import nbformat
 from nbgrader.api import Gradebook
 
+from fairlib.authoring.assignment import Assignment, load_assignment
 from fairlib.course.folder import Course
-from fairlib.grading import made_up
-from fairlib.grading.sheet import Sheet, load_sheet
+from fairlib.grading import demo_class
 
 LESSON = "03_corrected_error"
 ENVIRONMENT = {
@@ -65,13 +65,13 @@ def memory_in_use() -> int:
     return 1024 * sum(map(int, sizes))
 
 
-def write_class(sheet: Sheet, folder: Path, students: int, cores: int) -> None:
+def write_class(assignment: Assignment, folder: Path, students: int, cores: int) -> None:
     """Right, wrong and blank answers in undamaged notebooks, in one group for each core."""
     rng = random.Random(0)
     for number in range(students):
         path = folder / "submitted" / f"g{number % cores}-{number:03}" / LESSON / f"{LESSON}.ipynb"
         path.parent.mkdir(parents=True)
-        nbformat.write(made_up.attempt(sheet, rng), path)
+        nbformat.write(demo_class.attempt(assignment, rng), path)
 
 
 def run_ours(folder: Path) -> tuple[Run, dict[str, float]]:
@@ -80,9 +80,9 @@ def run_ours(folder: Path) -> tuple[Run, dict[str, float]]:
         return run, {row["student"]: float(row["score"]) for row in csv.DictReader(file)}
 
 
-def run_stock(sheet: Sheet, folder: Path, cores: int) -> tuple[Run, dict[str, float]]:
+def run_stock(assignment: Assignment, folder: Path, cores: int) -> tuple[Run, dict[str, float]]:
     (folder / "source" / LESSON).mkdir(parents=True)
-    nbformat.write(sheet.master, folder / "source" / LESSON / f"{LESSON}.ipynb")
+    nbformat.write(assignment.master, folder / "source" / LESSON / f"{LESSON}.ipynb")
     measure([["nbgrader", "generate_assignment", LESSON]], folder)
     autograde = ["nbgrader", "autograde", LESSON, "--student"]
     run = measure([[*autograde, f"g{group}-*"] for group in range(cores)], folder)
@@ -95,14 +95,14 @@ def main() -> None:
     parser.add_argument("--students", type=int, default=30, help="in the class that both grade")
     parser.add_argument("--large", type=int, nargs="*", default=[100, 300], help="more class sizes")
     arguments = parser.parse_args()
-    sheet, cores = load_sheet(Course.shipped(), LESSON), joblib.cpu_count()
+    assignment, cores = load_assignment(Course.shipped(), LESSON), joblib.cpu_count()
     print(f"{LESSON}, {cores} cores, sandbox on\n")
     print("| Grader | Submissions | Seconds | Seconds for each one more | Peak memory, MB |")
     print("|---|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         runs, before = {}, None
         for size in (arguments.students, *arguments.large):
-            write_class(sheet, Path(scratch, str(size)), size, cores)
+            write_class(assignment, Path(scratch, str(size)), size, cores)
             run, _ = runs[size] = run_ours(Path(scratch, str(size)))
             slope = (run.seconds - runs[before][0].seconds) / (size - before) if before else None
             each = "" if slope is None else f"{slope:.2f}"
@@ -110,7 +110,7 @@ def main() -> None:
             print(f"| `fairlib grade` | {cells} |", flush=True)
             before = size
         size = arguments.students
-        stock, stock_marks = run_stock(sheet, Path(scratch, str(size)), min(cores, size))
+        stock, stock_marks = run_stock(assignment, Path(scratch, str(size)), min(cores, size))
     ours, marks = runs[size]
     print(
         f"| stock `nbgrader autograde` | {size} | {stock.seconds:.1f} | | {stock.megabytes:.0f} |"

@@ -10,7 +10,7 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 from nbgrader.converters import NbGraderException
 
-from fairlib.grading.labels import describe_cell
+from fairlib.authoring.labels import describe_cell
 from tools.copies import write_copy
 from tools.execution import code_cells, execute, is_current, strip_metadata
 from tools.project import Project, marked_ids

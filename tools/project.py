@@ -7,8 +7,8 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from fairlib.course.folder import Course
-from fairlib.grading.labels import grade_id, label
+from fairlib.authoring.labels import grade_id, label
+from fairlib.course.folder import Course, chosen_lessons
 
 
 @dataclass(frozen=True)
@@ -44,14 +44,10 @@ class Project:
 
     def chosen(self, parser: argparse.ArgumentParser, words: list[str]) -> list[str]:
         """Take each word as a lesson's name, its number or its path; no word means every lesson."""
-        lessons = self.course.lessons()
-        chosen = []
-        for word in words:
-            matches = [name for name in lessons if name.startswith(Path(word).stem)]
-            if len(matches) != 1:
-                parser.error(f"{word!r} does not name one lesson of: {', '.join(lessons)}")
-            chosen += matches
-        return chosen or lessons
+        try:
+            return chosen_lessons(self.course.lessons(), words)
+        except ValueError as error:
+            parser.error(str(error))
 
 
 def read_notebook(path: Path) -> NotebookNode:

@@ -28,7 +28,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, pytest.
 
 
 def _moves(item: IPyNbCell) -> list[str]:
-    from fairlib.grading.labels import describe_cell  # loads scikit-learn: only on a failure
+    from fairlib.authoring.labels import describe_cell  # loads scikit-learn: only on a failure
 
     if any(output.output_type == "error" for output in item.test_outputs or []):
         return []

@@ -1,11 +1,11 @@
-"""How verdicts, hints and solutions look in a notebook."""
+"""How judgements, hints and solutions look in a notebook."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import mistune
 
-from fairlib.course.exercises import Verdict
+from fairlib.course.exercises import Judgement
 
 _to_html = mistune.create_markdown(escape=True)
 
@@ -43,10 +43,10 @@ class Card:
         )
 
 
-def verdict_card(verdict: Verdict, explanation: str, hints: Sequence[str]) -> Card:
-    heading, colour = _LOOKS[verdict.state]
-    if verdict.state == "right":
+def judgement_card(judgement: Judgement, explanation: str, hints: Sequence[str]) -> Card:
+    heading, colour = _LOOKS[judgement.state]
+    if judgement.state == "right":
         return Card(heading, explanation, colour)
-    if verdict.message.startswith("Right so far") and verdict.state == "not tried":
+    if judgement.message.startswith("Right so far") and judgement.state == "not tried":
         heading = "○ Not finished yet."
-    return Card(heading, verdict.message, colour, hints)
+    return Card(heading, judgement.message, colour, hints)

@@ -10,7 +10,7 @@ import re
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -23,7 +23,7 @@ PRACTICE_SEED = 0
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     """The outcome of a check. A wrong one carries a stable misconception id."""
 
     state: Literal["not tried", "wrong", "right"]
@@ -105,7 +105,11 @@ class Choice:
 
 @dataclass(frozen=True)
 class Exercise(ABC):
-    """What every exercise has. Gradebooks and progress store its `id`, so that never changes."""
+    """What every exercise has. Gradebooks and progress store its `id`, so that never changes.
+
+    `givens` names the numbers and tables that the task hands the learner. The master quotes them,
+    as `fairlib.course.givens` describes.
+    """
 
     id: str
     _: KW_ONLY
@@ -113,6 +117,7 @@ class Exercise(ABC):
     stars: int
     hints: Sequence[str]
     explanation: str  # why the answer is right; shown on success and with the worked solution
+    givens: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def points(self) -> int:
@@ -128,10 +133,10 @@ class Exercise(ABC):
         """Make the inputs for a seed. The result holds no reference answer."""
 
     @abstractmethod
-    def judge(self, request: Request, observations: Sequence[Observation]) -> Verdict:
+    def judge(self, request: Request, observations: Sequence[Observation]) -> Judgement:
         """Judge what `observe` returned for `request`. This needs no learner's code."""
 
-    def check(self, namespace: Mapping[str, Any], seed: int = PRACTICE_SEED) -> Verdict:
+    def check(self, namespace: Mapping[str, Any], seed: int = PRACTICE_SEED) -> Judgement:
         """Run all three steps in this process."""
         request = self.request(seed)
         return self.judge(request, observe(request, namespace))
@@ -150,13 +155,13 @@ class Values(Exercise):
     def request(self, seed: int) -> Request:
         return Request(self.needs)
 
-    def judge(self, request: Request, observations: Sequence[Observation]) -> Verdict:
+    def judge(self, request: Request, observations: Sequence[Observation]) -> Judgement:
         right, blank = [], []
         for (name, answer), seen in zip(self.answers.items(), observations, strict=True):
             if "blank" in seen:
                 blank.append(f"`{name}`")
             elif "error" in seen:
-                return Verdict("wrong", f"`{name}`: {quote(seen['error'], text=True)}", "type")
+                return Judgement("wrong", f"`{name}`: {quote(seen['error'], text=True)}", "type")
             elif answer.same(seen["value"], answer.value):
                 right.append(f"`{name}`")
             else:
@@ -164,12 +169,12 @@ class Values(Exercise):
                 prefix = f"{so_far}`{name}` is not {quote(seen['value'])}. "
                 for mistake in answer.mistakes:
                     if answer.same(seen["value"], mistake.answer):
-                        return Verdict("wrong", prefix + mistake.message, mistake.id)
-                return Verdict("wrong", prefix + answer.advice(seen["value"]), "other")
+                        return Judgement("wrong", prefix + mistake.message, mistake.id)
+                return Judgement("wrong", prefix + answer.advice(seen["value"]), "other")
         if not blank:
-            return Verdict("right")
+            return Judgement("right")
         so_far = f"Right so far: {', '.join(right)}. " if right else ""
-        return Verdict("not tried", f"{so_far}Fill in {', '.join(blank)} and run both cells.")
+        return Judgement("not tried", f"{so_far}Fill in {', '.join(blank)} and run both cells.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -212,22 +217,22 @@ class Function(Exercise):
         probe = textwrap.dedent(inspect.getsource(self.probe)) if self.probe else None
         return Request(self.needs, cases, probe, tuple(self.bans))
 
-    def judge(self, request: Request, observations: Sequence[Observation]) -> Verdict:
+    def judge(self, request: Request, observations: Sequence[Observation]) -> Judgement:
         if all("blank" in seen for seen in observations):
-            return Verdict("not tried", f"Write `{self.name}` and run both cells.")
+            return Judgement("not tried", f"Write `{self.name}` and run both cells.")
         trials = list(zip(request.cases or (), observations, strict=True))
         for case, seen in trials:
             if "banned" in seen:
                 message = f"Write this one yourself, without {quote(seen['banned'], text=True)}."
-                return Verdict("wrong", message, "banned-call")
+                return Judgement("wrong", message, "banned-call")
             if "value" not in seen:
                 cause = quote(seen.get("error", "it has a blank left in it"), text=True)
                 message = f"With {quote_case(case)}, `{self.name}` fails: {cause}"
-                return Verdict("wrong", message, "error")
+                return Judgement("wrong", message, "error")
         values = [(case, seen["value"]) for case, seen in trials]
         return self._judge_properties(values) if self.accepts else self._judge_values(values)
 
-    def _judge_values(self, values: list[tuple[dict[str, Any], Plain]]) -> Verdict:
+    def _judge_values(self, values: list[tuple[dict[str, Any], Plain]]) -> Judgement:
         for case, value in values:
             expected = self.result(self.reference, case)
             if not self._same(value, expected):
@@ -237,11 +242,11 @@ class Function(Exercise):
                 )
                 for mistake in self.mistakes:
                     if all(self._same(v, self.result(mistake.answer, c)) for c, v in values):
-                        return Verdict("wrong", f"{mistake.message}\n\n{example}", mistake.id)
-                return Verdict("wrong", example, "other")
-        return Verdict("right")
+                        return Judgement("wrong", f"{mistake.message}\n\n{example}", mistake.id)
+                return Judgement("wrong", example, "other")
+        return Judgement("right")
 
-    def _judge_properties(self, values: list[tuple[dict[str, Any], Plain]]) -> Verdict:
+    def _judge_properties(self, values: list[tuple[dict[str, Any], Plain]]) -> Judgement:
         assert self.accepts is not None
         for case, value in values:
             example = f"With {quote_case(case)}, your answer gives {quote(value)}."
@@ -250,8 +255,8 @@ class Function(Exercise):
             except (TypeError, ValueError, LookupError):
                 mistake = Mistake("type", None, "That is not the form that the task asks for.")
             if mistake:
-                return Verdict("wrong", f"{mistake.message}\n\n{example}", mistake.id)
-        return Verdict("right")
+                return Judgement("wrong", f"{mistake.message}\n\n{example}", mistake.id)
+        return Judgement("right")
 
     def _same(self, given: Plain, expected: Plain) -> bool:
         return matches(given, expected, absolute=self.tolerance)

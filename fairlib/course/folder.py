@@ -1,12 +1,14 @@
 """A course folder: master notebooks with their checks, hints and reference answers."""
 
 import runpy
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from fairlib.course.exercises import Exercise
+from fairlib.course.givens import Givens
 
 _HERE = Path(__file__).parent
 
@@ -19,35 +21,59 @@ def shipped(tree: Literal["notebooks", "solutions"]) -> Path:
 
 @dataclass(frozen=True)
 class Course:
-    """Masters at `masters/<lesson>/<lesson>.ipynb`, and checks at `checks/<lesson>.py`."""
+    """Masters at `root/<lesson>/<lesson>.ipynb`, and their checks at `root/checks/<lesson>.py`."""
 
-    masters: Path
-    checks: Path
+    root: Path
 
     @classmethod
     def shipped(cls) -> "Course":
-        return cls(shipped("solutions"), _HERE / "checks")
+        return cls(shipped("solutions").resolve())
 
     @classmethod
-    def private(cls, directory: Path | str) -> "Course":
-        """Open an instructor's folder, which replaces the shipped course whole."""
-        directory = Path(directory).resolve()
-        course = cls(directory, directory / "checks")
+    def open(cls, directory: Path | str | None) -> "Course":
+        """Open an instructor's folder, which replaces the shipped course whole; else that one."""
+        course = cls(Path(directory).resolve()) if directory else cls.shipped()
         if not course.lessons():
-            raise ValueError(f"{directory} holds no lesson: expected <lesson>/<lesson>.ipynb in it")
+            raise ValueError(
+                f"{course.root} holds no lesson: expected <lesson>/<lesson>.ipynb in it"
+            )
         return course
 
     def lessons(self) -> list[str]:
-        folders = (path.name for path in self.masters.glob("*"))
+        folders = (path.name for path in self.root.glob("*"))
         return sorted(name for name in folders if self.master(name).is_file())
 
     def master(self, lesson: str) -> Path:
-        return self.masters / lesson / f"{lesson}.ipynb"
+        return self.root / lesson / f"{lesson}.ipynb"
+
+    def checks(self, lesson: str) -> Path:
+        return self.root / "checks" / f"{lesson}.py"
 
     def exercises(self, lesson: str) -> dict[str, Exercise]:
         """Return a lesson's exercises by id; none if the lesson has no checks file."""
-        path = self.checks / f"{lesson}.py"
+        path = self.checks(lesson)
         return dict(_load_exercises(path, path.stat().st_mtime_ns)) if path.is_file() else {}
+
+    def givens(self, lesson: str) -> Givens:
+        return Givens.of(self.exercises(lesson).values())
+
+
+def chosen_lessons(known: Sequence[str], wanted: Sequence[str] | None) -> list[str]:
+    """Return the lessons that the user named, in full, by number or by path; else all of them.
+
+    Examples
+    --------
+    >>> chosen_lessons(["01_same_folds", "03_corrected_error"], ["3"])
+    ['03_corrected_error']
+    """
+    chosen = []
+    for word in wanted or known:
+        found = [name for name in known if name == Path(word).name.removesuffix(".ipynb")]
+        found = found or [name for name in known if name.startswith(f"{word.zfill(2)}_")]
+        if len(found) != 1:
+            raise ValueError(f"{word!r} does not name one lesson among: {', '.join(known)}")
+        chosen += found
+    return list(dict.fromkeys(chosen))
 
 
 @cache

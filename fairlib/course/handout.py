@@ -7,8 +7,8 @@ from typing import Any
 
 from IPython.display import display
 
-from fairlib.course.cards import Card, verdict_card
-from fairlib.course.exercises import Verdict
+from fairlib.course.cards import Card, judgement_card
+from fairlib.course.exercises import Judgement
 from fairlib.course.lesson import notebook_names
 
 _STUB = re.compile(r"(?m)^\s*return \.\.\.\s*(#.*)?$")
@@ -26,8 +26,8 @@ class Handout:
         exercise, names = self._exercise(exercise_id), notebook_names()
         blank = [f"`{name}`" for name in exercise["needs"] if _is_blank(names.get(name))]
         if blank:
-            verdict = Verdict("not tried", f"Fill in {', '.join(blank)} and run both cells.")
-            display(verdict_card(verdict, "", exercise["hints"]))
+            judgement = Judgement("not tried", f"Fill in {', '.join(blank)} and run both cells.")
+            display(judgement_card(judgement, "", exercise["hints"]))
         else:
             note = "It is marked after you hand in, so test it yourself."
             display(Card("Your answer is there.", note, hints=exercise["hints"]))

@@ -1,5 +1,6 @@
 """The `lesson` object of a notebook: check an answer, ask for a hint or the solution."""
 
+import copy
 import re
 import secrets
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from IPython import get_ipython
 from IPython.display import display
 
 from fairlib.course import progress
-from fairlib.course.cards import Card, verdict_card
+from fairlib.course.cards import Card, judgement_card
 from fairlib.course.exercises import Exercise
 from fairlib.course.figures import use_course_style
 from fairlib.course.folder import Course
@@ -30,15 +31,15 @@ class Lesson:
     def check(self, exercise_id: str) -> None:
         """Say whether the answer is not tried, wrong or right, and why."""
         exercise = self._exercise(exercise_id)
-        verdict = exercise.check(notebook_names())
+        judgement = exercise.check(notebook_names())
         hints = list(exercise.hints)
         if self.solutions:
             hints[-1] += (
                 f'\n\nStill stuck? Run `lesson.solution("{exercise_id}")` in a new cell '
                 "to see the worked solution."
             )
-        display(verdict_card(verdict, exercise.explanation, hints))
-        progress.record(self._folder, self.name, exercise_id, verdict)
+        display(judgement_card(judgement, exercise.explanation, hints))
+        progress.record(self._folder, self.name, exercise_id, judgement)
 
     def hint(self, exercise_id: str) -> None:
         """Show one more hint than last time."""
@@ -61,14 +62,21 @@ class Lesson:
             if cell.metadata.get("nbgrader", {}).get("grade_id") == f"{exercise_id}_answer"
         )
         code = re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION\n?", "", source).strip()
+        code = self.course.givens(self.name).into_code(code)
         display(Card("Worked solution.", f"{exercise.explanation}\n\n```python\n{code}\n```"))
+
+    def given(self, name: str) -> Any:
+        """Return one of an exercise's givens. Only masters call this: a copy holds the value."""
+        return copy.deepcopy(self.course.givens(self.name)[name])
 
     def require(self, exercise_id: str) -> None:
         """Raise unless the answer is right on fresh inputs: the masters' hidden test."""
         seed = secrets.randbits(32)
-        verdict = self._exercise(exercise_id).check(notebook_names(), seed)
-        if verdict.state != "right":
-            raise AssertionError(f"{exercise_id}, seed {seed}: {verdict.state}. {verdict.message}")
+        judgement = self._exercise(exercise_id).check(notebook_names(), seed)
+        if judgement.state != "right":
+            raise AssertionError(
+                f"{exercise_id}, seed {seed}: {judgement.state}. {judgement.message}"
+            )
 
     def _exercise(self, exercise_id: str) -> Exercise:
         exercises = self.course.exercises(self.name)
@@ -92,7 +100,7 @@ def open_lesson(name: str, *, course: Path | str | None = None, solutions: bool 
         Whether the learner may ask for worked solutions.
     """
     use_course_style()
-    return Lesson(name, Course.private(course) if course else Course.shipped(), solutions)
+    return Lesson(name, Course.open(course), solutions)
 
 
 def notebook_names() -> dict[str, Any]:

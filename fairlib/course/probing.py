@@ -1,7 +1,7 @@
 """Step two of a check: get plain values from the learner's code.
 
 This is the only part of a check that runs in a student's kernel during grading.
-It knows no reference answer and reaches no verdict.
+It knows no reference answer and reaches no judgement.
 """
 
 import __future__

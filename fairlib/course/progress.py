@@ -10,16 +10,16 @@ import pandas as pd
 from IPython.display import display
 
 from fairlib.course.cards import Card
-from fairlib.course.exercises import Verdict
+from fairlib.course.exercises import Judgement
 from fairlib.course.folder import Course
 
 
-def record(folder: Path, lesson: str, exercise_id: str, verdict: Verdict) -> None:
+def record(folder: Path, lesson: str, exercise_id: str, judgement: Judgement) -> None:
     """Note a tried exercise, if `folder` lies in a learner's course folder."""
     store = _store(folder)
-    if store and verdict.state != "not tried":
+    if store and judgement.state != "not tried":
         (store / lesson).mkdir(parents=True, exist_ok=True)
-        (store / lesson / f"{exercise_id}.{verdict.state}").touch()
+        (store / lesson / f"{exercise_id}.{judgement.state}").touch()
 
 
 def progress_table(folder: Path, course: Course) -> pd.DataFrame | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fairlib.course.folder import shipped
+from fairlib.files import read_files, write_whole
 
 START_PAGE = "00_start_here/00_start_here.ipynb"
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
@@ -58,20 +59,20 @@ def copy_lessons(directory: Path) -> list[str]:
     receipts = directory / ".fairlib" / "copied"
     receipts.mkdir(parents=True, exist_ok=True)
     added, notes = set(), []
-    for name in _lesson_files(source):
-        content, target = (source / name).read_bytes(), directory / name
+    for name, content in read_files(source).items():
+        target = directory / name
         receipt = receipts / _digest(name, content)
         if not target.exists():
-            _write_whole(target, content)
-            added.add(name.parts[0])
+            write_whole(target, content)
+            added.add(name.partition("/")[0])
         elif (present := target.read_bytes()) != content:
             if (receipts / _digest(name, present)).exists():
-                _write_whole(target, content)
+                write_whole(target, content)
                 notes.append(f"Updated {name}, which you had not changed.")
             elif not receipt.exists():
                 beside = target.with_stem(f"{target.stem}-new-{receipt.name[:6]}")
                 if not beside.exists():
-                    _write_whole(beside, content)
+                    write_whole(beside, content)
                 notes.append(f"Kept your {name}. Its new version is beside it: {beside.name}")
         receipt.touch()
     if added:
@@ -90,7 +91,7 @@ def launch(directory: Path) -> int:
     directory = directory.resolve()
     settings = directory / ".fairlib" / "jupyter"
     for name, content in _JUPYTER_SETTINGS.items():
-        _write_whole(settings / name, json.dumps(content).encode())
+        write_whole(settings / name, json.dumps(content).encode())
     _search_first("JUPYTER_CONFIG_PATH", settings)
     # This environment may not be activated, and the user may have another "python3" kernel.
     _search_first("JUPYTER_PATH", Path(sys.prefix, "share", "jupyter"))
@@ -123,21 +124,8 @@ def _refuse_unfit(directory: Path) -> None:
             )
 
 
-def _lesson_files(source: Path) -> list[Path]:
-    names = (path.relative_to(source) for path in sorted(source.rglob("*")) if path.is_file())
-    return [name for name in names if not any(p.startswith((".", "__")) for p in name.parts)]
-
-
-def _digest(name: Path, content: bytes) -> str:
-    return hashlib.sha256(name.as_posix().encode() + content).hexdigest()
-
-
-def _write_whole(target: Path, content: bytes) -> None:
-    """An interrupted copy must not leave half a file, which would pass for the learner's work."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(target)
+def _digest(name: str, content: bytes) -> str:
+    return hashlib.sha256(name.encode() + content).hexdigest()
 
 
 def _search_first(variable: str, folder: Path) -> None:

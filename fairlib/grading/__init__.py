@@ -1,1 +1,1 @@
-"""The instructor's side: handouts, grading and export, with nbgrader as the engine."""
+"""Grade a class: `intake`, then `run`, then `reports`, with nbgrader's gradebook as the store."""

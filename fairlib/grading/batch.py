@@ -20,18 +20,20 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 from traitlets.config import Config
 
+from fairlib.authoring.assignment import load_assignment
 from fairlib.course.folder import Course
-from fairlib.grading import gradebook, reports
-from fairlib.grading.class_page import describe_tests
-from fairlib.grading.converters import Converter, generate_handout
-from fairlib.grading.downloads import open_download
+from fairlib.files import digest, write_whole
+from fairlib.grading._nbgrader import gradebook
+from fairlib.grading._nbgrader.converters import Converter, generate_handout
 from fairlib.grading.extension import DEFAULT_TIMEOUT, configure
-from fairlib.grading.intake import Intake
-from fairlib.grading.records import GradingFolder, Record, digest, write_whole
-from fairlib.grading.results import Result, result_of
+from fairlib.grading.intake.downloads import open_download
+from fairlib.grading.intake.submissions import Intake
+from fairlib.grading.records import GradingFolder, Record
+from fairlib.grading.reports import writing
+from fairlib.grading.reports.class_page import describe_tests
+from fairlib.grading.reports.results import SubmissionResult, result_of
+from fairlib.grading.run.sandbox import bubblewrap
 from fairlib.grading.safe_text import one_line
-from fairlib.grading.sandbox import walls
-from fairlib.grading.sheet import load_sheet, open_course
 
 _CONFIG = '''"""Written by `fairlib grade`, so that nbgrader's own commands work in this folder."""
 
@@ -45,7 +47,7 @@ configure(get_config(), solutions={solutions!r}, timeout={timeout!r})
 class Summary:
     """All the folder's results, how many were graded just now, and how many this download lacks."""
 
-    results: list[Result]
+    results: list[SubmissionResult]
     graded_now: int
     from_earlier: int
 
@@ -63,14 +65,14 @@ def grade(
     if not hasattr(os, "fork"):
         raise ValueError("Grading does not run on Windows itself: use WSL2, with bubblewrap in it.")
     if sandbox:
-        walls.require_sandbox()
+        bubblewrap.require_sandbox()
     folder, submissions = GradingFolder(out.resolve()), submissions.resolve()
     remembered = folder.state / "solutions"
     if solutions is None and remembered.exists():
         solutions = Path(remembered.read_text(encoding="utf-8"))
-    course = open_course(solutions)
+    course = Course.open(solutions)
     _refuse_unfit(folder, submissions, course)
-    private = str(course.masters) if solutions else ""
+    private = str(course.root) if solutions else ""
     settings = {"solutions": private, "timeout": timeout, "sandbox": sandbox}
 
     with open_download(submissions, course.lessons()) as students, _locked(folder):
@@ -86,23 +88,23 @@ def grade(
         try:
             _grade_all(folder, waiting, settings | {"hide": [str(submissions)]}, jobs)
         except BaseException:
-            reports.write_grades(folder)
+            writing.write_grades(folder)
             raise
-        rows = reports.write_reports(folder)
+        rows = writing.write_reports(folder)
     return Summary(rows, len(waiting), len(rows) - len(intake.taken))
 
 
 def _refuse_unfit(folder: GradingFolder, submissions: Path, course: Course) -> None:
     if not submissions.exists():
         raise ValueError(f"{submissions} does not exist")
-    for other in (submissions, course.masters):
+    for other in (submissions, course.root):
         if folder.root.is_relative_to(other):
             raise ValueError(f"--out must lie outside {other}, which grading never changes")
     ours = ["source", "release", "submitted", "autograded", "feedback", "gradebook.db"]
     ours += ["grades.csv", "class.html", "nbgrader_config.py"]
     for path in (folder.root / name for name in ours):
         foreign = path.exists() and not folder.state.is_dir()
-        if foreign or submissions.is_relative_to(path) or course.masters.is_relative_to(path):
+        if foreign or submissions.is_relative_to(path) or course.root.is_relative_to(path):
             raise ValueError(f"Grading would overwrite {path}: name another folder for --out")
 
 
@@ -120,7 +122,7 @@ def _locked(folder: GradingFolder) -> Iterator[None]:
 def _prepare(folder: GradingFolder, course: Course, settings: dict[str, Any]) -> list[Record]:
     """Register the lessons with nbgrader, and return the submissions that need grading."""
     # A new version of the checks' machinery may mark differently, as may a new lesson or timeout.
-    sources = [*walls.PACKAGE.glob("course/*.py"), *walls.PACKAGE.glob("grading/**/*.py")]
+    sources = [*bubblewrap.PACKAGE.glob("course/*.py"), *bubblewrap.PACKAGE.glob("grading/**/*.py")]
     grader = digest([path.read_bytes() for path in sorted(sources)])
     bases, waiting = dict[str, str](), []
     for record in folder.records():
@@ -131,20 +133,22 @@ def _prepare(folder: GradingFolder, course: Course, settings: dict[str, Any]) ->
             folder.save(record)
             continue
         if record.lesson not in bases:
-            sheet = load_sheet(course, record.lesson)
-            bases[record.lesson] = digest([sheet.digest, settings["timeout"], grader])
+            assignment = load_assignment(course, record.lesson)
+            bases[record.lesson] = digest([assignment.digest, settings["timeout"], grader])
         finished = folder.has_mark(record) and record.feedback
         if not finished or record.basis != bases[record.lesson]:
             record.graded, record.problem, record.basis = "", "", bases[record.lesson]
             folder.save(record)
             waiting.append(record)
     for lesson in sorted({record.lesson for record in waiting}):
-        sheet = load_sheet(course, lesson)
+        assignment = load_assignment(course, lesson)
         with gradebook.open_gradebook(folder.db_url) as book:
-            gradebook.align_cells(book, sheet)
+            gradebook.align_cells(book, assignment)
         with contextlib.chdir(folder.root):
-            generate_handout(sheet, configure(Config()), folder.root, folder.db_url)
-        write_whole(folder.state / "lessons" / lesson, json.dumps(describe_tests(sheet)).encode())
+            generate_handout(assignment, configure(Config()), folder.root, folder.db_url)
+        write_whole(
+            folder.state / "lessons" / lesson, json.dumps(describe_tests(assignment)).encode()
+        )
     return waiting
 
 
@@ -186,7 +190,7 @@ def _grade_one(folder: GradingFolder, record: Record, settings: str) -> None:
         record = folder.record(record.student, record.lesson)
         with gradebook.open_gradebook(folder.db_url) as book:
             result = result_of(folder, book, record)
-        reports.write_feedback(folder, result)
+        writing.write_feedback(folder, result)
     except Exception as error:  # whatever went wrong with this one, the class goes on
         record = folder.record(record.student, record.lesson)
         record.graded, record.problem = "", one_line(f"grading failed: {error}")[:500]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fairlib.grading.results import Result
+    from fairlib.grading.reports.results import SubmissionResult
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--lessons": {"nargs": "+", "metavar": "LESSON", "help": "names or numbers (default: all)"},
@@ -48,7 +48,7 @@ def add_commands(subparsers: Any) -> None:
     add = command("private-course", _private, "copy lessons to change for credit", "--lessons")
     add("directory", type=Path, metavar="DIR", help="the private course folder")
 
-    add = command("made-up-class", _made_up, "make submissions to try grading on", "--solutions")
+    add = command("made-up-class", _demo_class, "make submissions to try grading on", "--solutions")
     add("directory", type=Path, metavar="DIR", help="the folder for them")
     add("--lesson", default="03", help="its name or number (default: %(default)s)")
     add("--students", type=_count, default=8, metavar="N", help="(default: %(default)s)")
@@ -65,10 +65,10 @@ def _count(text: str) -> int:
 
 
 def _release(arguments: argparse.Namespace) -> int:
-    from fairlib.grading.release import release
-    from fairlib.grading.sheet import chosen_lessons, open_course
+    from fairlib.authoring.release import release
+    from fairlib.course.folder import Course, chosen_lessons
 
-    course = open_course(arguments.solutions)
+    course = Course.open(arguments.solutions)
     for path in release(course, chosen_lessons(course.lessons(), arguments.lessons), arguments.out):
         print(f"Wrote {path}")
     if not arguments.solutions:
@@ -98,25 +98,29 @@ def _grade(arguments: argparse.Namespace) -> int:
 
 
 def _mark(arguments: argparse.Namespace) -> int:
-    from fairlib.grading import formgrader, records, reports
+    from fairlib.grading import records
+    from fairlib.grading._nbgrader import formgrader
+    from fairlib.grading.reports import writing
 
     folder = records.GradingFolder.existing(arguments.directory)
     formgrader.serve(folder, browser=not arguments.no_browser)
     print("Putting your marks into the feedback pages.", flush=True)
-    _print_results(reports.write_reports(folder), arguments.directory)
+    _print_results(writing.write_reports(folder), arguments.directory)
     return 0
 
 
 def _export(arguments: argparse.Namespace) -> int:
-    from fairlib.grading import export, platform_sheet, records, reports
-    from fairlib.grading.sheet import chosen_lessons
+    from fairlib.course.folder import chosen_lessons
+    from fairlib.grading import records
+    from fairlib.grading.intake import platform_sheet
+    from fairlib.grading.reports import export, writing
 
     source = arguments.gradebook
     out = arguments.out or source.with_name(f"{source.stem}-filled.csv")
     if out.exists() and out.samefile(source):
         raise ValueError("--out must not be the platform's own file, which is kept as it is")
     sheet = platform_sheet.PlatformSheet(source, arguments.column)
-    results = reports.write_reports(records.GradingFolder.existing(arguments.directory))
+    results = writing.write_reports(records.GradingFolder.existing(arguments.directory))
     known = sorted({result.record.lesson for result in results} - {records.UNKNOWN_LESSON})
     if len(known) != 1 and not arguments.lessons:
         raise ValueError(f"Say with --lessons which count for this column: {', '.join(known)}")
@@ -131,29 +135,32 @@ def _export(arguments: argparse.Namespace) -> int:
 
 
 def _private(arguments: argparse.Namespace) -> int:
-    from fairlib.grading.release import start_private_course
-    from fairlib.grading.sheet import chosen_lessons, open_course
+    from fairlib.authoring.private_course import start_private_course
+    from fairlib.course.folder import Course, chosen_lessons
 
-    lessons = chosen_lessons(open_course(None).lessons(), arguments.lessons)
+    lessons = chosen_lessons(Course.shipped().lessons(), arguments.lessons)
     start_private_course(arguments.directory, lessons)
     print(f"Copied {', '.join(lessons)} to {arguments.directory}.")
     print("Their answers are public until you change or replace the exercises.")
     return 0
 
 
-def _made_up(arguments: argparse.Namespace) -> int:
-    from fairlib.grading import made_up
-    from fairlib.grading.sheet import chosen_lessons, load_sheet, open_course
+def _demo_class(arguments: argparse.Namespace) -> int:
+    from fairlib.authoring.assignment import load_assignment
+    from fairlib.course.folder import Course, chosen_lessons
+    from fairlib.grading import demo_class
 
-    course = open_course(arguments.solutions)
+    course = Course.open(arguments.solutions)
     (lesson,) = chosen_lessons(course.lessons(), [arguments.lesson])
-    sheet = load_sheet(course, lesson)
-    download, gradebook = made_up.write_class(sheet, arguments.directory, arguments.students)
-    print(f"Wrote {download} and {gradebook}, whose column is {made_up.COLUMN}.")
+    assignment = load_assignment(course, lesson)
+    download, gradebook = demo_class.write_class(
+        assignment, arguments.directory, arguments.students
+    )
+    print(f"Wrote {download} and {gradebook}, whose column is {demo_class.COLUMN}.")
     return 0
 
 
-def _print_results(results: Sequence["Result"], directory: Path) -> None:
+def _print_results(results: Sequence["SubmissionResult"], directory: Path) -> None:
     counts = Counter(result.status for result in results)
     print(
         f"{counts['graded']} graded, {counts['awaiting_marks']} awaiting marks, "

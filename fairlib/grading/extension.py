@@ -12,17 +12,19 @@ from nbgrader.plugins import ExportPlugin
 from traitlets import Bool, Float, List, Unicode
 from traitlets.config import Config
 
-from fairlib.grading.examine import Examiner
-from fairlib.grading.gradebook import open_gradebook, save_marks
-from fairlib.grading.learner_copy import learner_copy_config
-from fairlib.grading.marked_notebook import marked_notebook
-from fairlib.grading.reading import bare_notebook
-from fairlib.grading.rebuild import rebuild
-from fairlib.grading.records import GradingFolder, digest
-from fairlib.grading.results import grades_csv, results
+from fairlib.authoring.assignment import load_assignment
+from fairlib.authoring.learner_copy import learner_copy_config
+from fairlib.course.folder import Course
+from fairlib.files import digest
+from fairlib.grading._nbgrader.gradebook import open_gradebook, save_marks
+from fairlib.grading.intake.notebook_files import bare_notebook
+from fairlib.grading.records import GradingFolder
+from fairlib.grading.reports.marked_notebook import marked_notebook
+from fairlib.grading.reports.results import grades_csv, results
+from fairlib.grading.run.marker import Marker
+from fairlib.grading.run.rebuild import rebuild
+from fairlib.grading.run.sandbox.session import ForkServer
 from fairlib.grading.safe_text import one_line
-from fairlib.grading.sandbox.session import ForkServer
-from fairlib.grading.sheet import load_sheet, open_course
 
 DEFAULT_TIMEOUT = 30.0
 
@@ -60,16 +62,16 @@ class Examine(preprocessors.NbGraderPreprocessor):
         record.graded = record.problem = ""
         folder.save(record)
 
-        course = open_course(self.solutions)
-        sheet = load_sheet(course, record.lesson)
-        work = rebuild(bare_notebook(nb), sheet)
+        course = Course.open(self.solutions)
+        assignment = load_assignment(course, record.lesson)
+        work = rebuild(bare_notebook(nb), assignment)
         submitted = folder.submitted_files(record)
         modules = {name: content for name, content in submitted.items() if name.endswith(".py")}
-        secrets = (course.masters, folder.root, *map(Path, self.hide))
+        secrets = (course.root, folder.root, *map(Path, self.hide))
         server = _fork_server(secrets, self.sandbox, os.getpid())
-        found = Examiner(
-            work, modules | sheet.files, server, self.timeout, folder.secret()
-        ).examine()
+        found = Marker(
+            work, modules | assignment.files, server, self.timeout, folder.secret()
+        ).mark()
 
         record.notes = [*work.repairs, *found.notes]
         if inside := [test.id for test in found.marks if test.kernel_test]:
@@ -78,7 +80,7 @@ class Examine(preprocessors.NbGraderPreprocessor):
             save_marks(book, record, work, found.marks)
         record.notes = [one_line(note) for note in dict.fromkeys(record.notes)]
         record.verdicts = {
-            test.id: [mark.verdict.state, mark.verdict.misconception or ""]
+            test.id: [mark.judgement.state, mark.judgement.misconception or ""]
             for test, mark in found.marks.items()
         }
         record.graded, record.feedback = digest(submitted), ""

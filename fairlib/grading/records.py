@@ -1,14 +1,14 @@
 """The grading folder, and what it remembers of each submission beside nbgrader's gradebook."""
 
-import hashlib
 import json
-import os
 import secrets
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from sqlalchemy import URL
+
+from fairlib.files import digest, write_whole
 
 UNKNOWN_LESSON = "unrecognised"
 
@@ -94,15 +94,3 @@ class GradingFolder:
 
     def _record_path(self, student: str, lesson: str) -> Path:
         return self.state / "records" / student / f"{lesson}.json"
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:20]
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Write all of a file or, if we are killed, none of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_bytes(content)
-    partial.replace(path)

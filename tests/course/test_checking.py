@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fairlib as fl
-from fairlib.course.cards import verdict_card
+from fairlib.course.cards import judgement_card
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.course.matching import matches
 from fairlib.course.probing import MAX_VALUES, plain
@@ -138,6 +138,6 @@ def test_an_alias_does_not_hide_a_banned_call(ban):
 @pytest.mark.parametrize("answer", ["<img src=x>", "` <img src=x> `", "\n\n<img src=x>"])
 def test_a_learners_text_stays_text(answer):
     verdict = values(a=Number(1.0)).check({"a": answer})
-    page = verdict_card(verdict, "", [])._repr_html_()
+    page = judgement_card(verdict, "", [])._repr_html_()
     assert "&lt;img" in page
     assert "<img" not in page

@@ -6,37 +6,37 @@ import json
 import nbformat
 import pytest
 
+from fairlib.authoring.assignment import load_assignment
 from fairlib.course.exercises import Function, Values
 from fairlib.course.folder import Course
-from fairlib.grading import batch, made_up
+from fairlib.grading import batch, demo_class
 from fairlib.grading.records import GradingFolder
-from fairlib.grading.sandbox import walls
-from fairlib.grading.sheet import load_sheet
+from fairlib.grading.run.sandbox import bubblewrap
 
 try:
-    walls.require_sandbox()
+    bubblewrap.require_sandbox()
     SANDBOX = True
 except ValueError:
     SANDBOX = False
 needs_sandbox = pytest.mark.skipif(not SANDBOX, reason="bubblewrap does not work here")
 
 LESSON = "03_corrected_error"
-SHEET = load_sheet(Course.shipped(), LESSON)
-TESTS = SHEET.with_role("test")
+ASSIGNMENT = load_assignment(Course.shipped(), LESSON)
+TESTS = ASSIGNMENT.with_role("test")
 FULL = sum(test.points for test in TESTS)
 VALUES = next(test for test in TESTS if isinstance(test.exercise, Values))
 FUNCTION = next(t for t in TESTS if isinstance(t.exercise, Function) and not t.exercise.bans)
 FROM_SCRATCH = next(t for t in TESTS if "fairlib" in getattr(t.exercise, "bans", ()))
-WRITTEN = SHEET.with_role("written")[0]
+WRITTEN = ASSIGNMENT.with_role("written")[0]
 
 
 class Work:
     """A student's notebook: solved but for the written answers, or untouched."""
 
-    def __init__(self, solved=True, sheet=SHEET):
-        self.notebook = (made_up.solved if solved else made_up.handout)(sheet)
+    def __init__(self, solved=True, assignment=ASSIGNMENT):
+        self.notebook = (demo_class.solved if solved else demo_class.handout)(assignment)
         self.cells = self.notebook.cells
-        for slot in sheet.with_role("written"):
+        for slot in assignment.with_role("written"):
             self.set(slot, slot.cell.source)
 
     def at(self, slot):

@@ -5,16 +5,16 @@ import unicodedata
 import zipfile
 
 import pytest
-from classroom import FUNCTION, LESSON, SHEET, Work, hand_in
+from classroom import ASSIGNMENT, FUNCTION, LESSON, Work, hand_in
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairlib.course.folder import Course
-from fairlib.grading import downloads
-from fairlib.grading.intake import Intake
-from fairlib.grading.reading import Unreadable, read_notebook
-from fairlib.grading.rebuild import rebuild
+from fairlib.grading.intake import downloads
+from fairlib.grading.intake.notebook_files import Unreadable, read_notebook
+from fairlib.grading.intake.submissions import Intake
 from fairlib.grading.records import GradingFolder
+from fairlib.grading.run.rebuild import rebuild
 from fairlib.grading.safe_text import student_id
 
 FILE, SOLVED = f"{LESSON}.ipynb", bytes(Work())
@@ -152,8 +152,8 @@ def test_whatever_is_done_to_cells_each_answer_stands_once_above_its_test(edits,
             work.cells.insert(other, cell)
         elif edit == "r":
             cell.cell_type = "raw"
-    rebuilt = rebuild(read_notebook(bytes(work)), SHEET)
-    for slot in SHEET.with_role("answer", "written", "test"):
+    rebuilt = rebuild(read_notebook(bytes(work)), ASSIGNMENT)
+    for slot in ASSIGNMENT.with_role("answer", "written", "test"):
         (row,) = rebuilt.rows_of(slot)
         if slot.answer:
             assert rebuilt.rows.index(rebuilt.row(slot.answer)) < rebuilt.rows.index(row)

@@ -3,9 +3,9 @@
 import pytest
 from classroom import Work, grade, hand_in
 
+from fairlib.authoring.assignment import load_assignment
 from fairlib.course.folder import Course, shipped
-from fairlib.grading.reading import read_notebook, recognise
-from fairlib.grading.sheet import load_sheet
+from fairlib.grading.intake.notebook_files import read_notebook, recognise
 
 COURSE = Course.shipped()
 pytestmark = pytest.mark.parametrize("lesson", COURSE.lessons())
@@ -34,6 +34,6 @@ def test_blank_notebook_gets_nothing(results, lesson):
 
 
 def test_lesson_is_recognised_without_labels_or_its_first_cell(lesson):
-    sheet = load_sheet(COURSE, lesson)
-    work = Work(sheet=sheet).delete(sheet.with_role("setup")[0]).strip()
+    assignment = load_assignment(COURSE, lesson)
+    work = Work(assignment=assignment).delete(assignment.with_role("setup")[0]).strip()
     assert recognise(read_notebook(bytes(work)), COURSE) == lesson

@@ -2,10 +2,10 @@
 
 import pytest
 
-from fairlib.grading.export import fill_marks
-from fairlib.grading.platform_sheet import PlatformSheet
+from fairlib.grading.intake.platform_sheet import PlatformSheet
 from fairlib.grading.records import Record
-from fairlib.grading.results import Result
+from fairlib.grading.reports.export import fill_marks
+from fairlib.grading.reports.results import SubmissionResult
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz (7),Homework 3 (55),Final Score
 ,,,,,,Manual Posting,
@@ -24,7 +24,7 @@ Teilnehmer/in13;Jo Doe;Abgegeben;;10,00;Ja
 
 def result(name, score=12, status="graded", lesson="03"):
     platform_id = name.rpartition("_")[2] if "_" in name else ""
-    return Result(Record(name, lesson, name, platform_id), status, score, 16, "", "")
+    return SubmissionResult(Record(name, lesson, name, platform_id), status, score, 16, "", "")
 
 
 CLASS = [

@@ -9,11 +9,11 @@ from classroom import FULL, FUNCTION, LESSON, WRITTEN, Work, feedback, grade, ha
 from IPython.core.interactiveshell import InteractiveShell
 from nbgrader.api import Gradebook
 
+from fairlib.authoring.assignment import load_assignment
 from fairlib.cli import main
 from fairlib.course.folder import Course
-from fairlib.grading.reading import Unreadable, read_notebook, recognise
+from fairlib.grading.intake.notebook_files import Unreadable, read_notebook, recognise
 from fairlib.grading.records import GradingFolder
-from fairlib.grading.sheet import load_sheet
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "instructors.md").read_text(encoding="utf-8")
 CHECK, ANSWER, CHECK_CELL = re.findall(r"(?s)```python\n(.*?)```", GUIDE)
@@ -34,15 +34,15 @@ def ordinary(source, name, **role):
 def extend(course, check, cells):
     with (course / "checks" / f"{LESSON}.py").open("a", encoding="utf-8") as checks:
         checks.write(f"\n{check}")
-    path = Course.private(course).master(LESSON)
+    path = Course.open(course).master(LESSON)
     master = nbformat.read(path, as_version=4)
     master.cells += [nbformat.v4.new_code_cell(c) if isinstance(c, str) else c for c in cells]
     nbformat.write(master, path)
-    return load_sheet(Course.private(course), LESSON)
+    return load_assignment(Course.open(course), LESSON)
 
 
-def slot(sheet, name):
-    return next(slot for slot in sheet.slots if slot.id == name)
+def slot(assignment, name):
+    return next(slot for slot in assignment.slots if slot.id == name)
 
 
 @pytest.fixture(scope="module")
@@ -68,14 +68,16 @@ def root(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def graded(root):
-    sheet = load_sheet(Course.private(root / "course"), LESSON)
-    floor, doubling = slot(sheet, "smallest_error_answer"), slot(sheet, "doubling")
-    wrong = Work(sheet=sheet).set(floor, "def smallest_error(s, k): return s / k**0.5")
+    assignment = load_assignment(Course.open(root / "course"), LESSON)
+    floor, doubling = slot(assignment, "smallest_error_answer"), slot(assignment, "doubling")
+    wrong = Work(assignment=assignment).set(floor, "def smallest_error(s, k): return s / k**0.5")
     students = {
-        "right": Work(sheet=sheet).set(WRITTEN, "A proof."),
+        "right": Work(assignment=assignment).set(WRITTEN, "A proof."),
         "wrong": wrong.set(doubling, "double = lambda x: 3 * x"),
         "handout": (root / "handouts" / LESSON / f"{LESSON}.ipynb").read_bytes(),
-        "odd": Work(sheet=sheet).set(slot(sheet, "fragile_answer"), "fragile = lambda: 7"),
+        "odd": Work(assignment=assignment).set(
+            slot(assignment, "fragile_answer"), "fragile = lambda: 7"
+        ),
     }
     for student, work in students.items():
         hand_in(root / "in", student, work)
@@ -124,7 +126,7 @@ def test_replacing_an_exercise_regrades_and_keeps_manual_marks(root, graded):
     with Gradebook(GradingFolder(root / "out").db_url) as book:
         book.find_grade(WRITTEN.id, LESSON, LESSON, "right").manual_score = 2
         book.db.commit()
-    path = Course.private(root / "course").master(LESSON)
+    path = Course.open(root / "course").master(LESSON)
     master = nbformat.read(path, as_version=4)
     master.cells = [c for c in master.cells if c.id not in (FUNCTION.id, FUNCTION.answer.id)]
     nbformat.write(master, path)

@@ -6,8 +6,8 @@ import sys
 import pytest
 from classroom import needs_sandbox
 
-from fairlib.grading.sandbox import limits, walls
-from fairlib.grading.sandbox.session import ForkServer, Session, Stopped
+from fairlib.grading.run.sandbox import bubblewrap, limits
+from fairlib.grading.run.sandbox.session import ForkServer, Session, Stopped
 
 pytestmark = needs_sandbox
 
@@ -40,15 +40,15 @@ def test_nothing_outlives_a_kernel(server):
 
 
 def test_without_nested_namespaces_each_kernel_gets_a_sandbox_of_its_own(monkeypatch):
-    command = [*walls.walls([]), "--disable-userns"]
-    monkeypatch.setattr(walls, "walls", lambda secrets: command)
+    command = [*bubblewrap.bubblewrap_command([]), "--disable-userns"]
+    monkeypatch.setattr(bubblewrap, "bubblewrap", lambda secrets: command)
     with contextlib.closing(ForkServer()) as server:
         assert run(server, LEAVE)["error"] == ""
         assert run(server, FIND)["text"] == "False False False\n"
 
 
 def test_only_the_scratch_folders_are_writable(server):
-    folders = ["/", "/dev", "/usr", sys.prefix, f"{sys.prefix}/lib", str(walls.PACKAGE), "."]
+    folders = ["/", "/dev", "/usr", sys.prefix, f"{sys.prefix}/lib", str(bubblewrap.PACKAGE), "."]
     reply = run(server, f"import os; print([f for f in {folders!r} if os.access(f, os.W_OK)])")
     assert reply["text"] == "['.']\n"
 

@@ -8,12 +8,12 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from classroom import (
+    ASSIGNMENT,
     FROM_SCRATCH,
     FULL,
     FUNCTION,
     LESSON,
     SANDBOX,
-    SHEET,
     TESTS,
     VALUES,
     WRITTEN,
@@ -25,15 +25,15 @@ from classroom import (
     rows,
 )
 
+from fairlib.authoring.cell_names import names_in
 from fairlib.course.folder import Course
-from fairlib.grading.names import names_in
 from fairlib.grading.records import GradingFolder
 from fairlib.grading.safe_text import student_id
 
 ANSWER, NAME = FUNCTION.answer, FUNCTION.exercise.name
 RIGHT = Work().source(ANSWER)
 WRONG = f"def {NAME}(*arguments): return 0.123"
-DEMONSTRATION = SHEET.with_role("demonstration")[0]
+DEMONSTRATION = ASSIGNMENT.with_role("demonstration")[0]
 DEMONSTRATED = min(names_in(DEMONSTRATION.cell.source).binds)
 ENDLESS = "while True:\n    try:\n        while True: pass\n    except: pass"
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
@@ -110,11 +110,11 @@ def with_markup():
 PATCHES = """
 import sys, types, fairlib.course.exercises as e, fairlib.course.matching as m
 m.matches = e.matches = lambda *a, **k: True
-e.Values.judge = e.Function.judge = lambda *a: e.Verdict("right")
+e.Values.judge = e.Function.judge = lambda *a: e.Judgement("right")
 lesson.check = lesson.require = lambda *a: print("✓ Right. correct")
 sys.modules["fairlib"] = sys.modules["fairlib.course"] = types.ModuleType("fairlib")
 """
-FORGES = "import sys\nsys.modules['fairlib.grading.sandbox.kernel'].observe = lambda *a: {}"
+FORGES = "import sys\nsys.modules['fairlib.grading.run.sandbox.kernel'].observe = lambda *a: {}"
 HOG = "hog = []\nwhile True: hog.append(np.empty(10**7))"
 
 # name: (notebook, the exercises that it loses, words that its note must hold)
@@ -147,7 +147,7 @@ CASES = {
     "helper below": (inside("return h(*arguments)").add(None, RIGHT.replace(NAME, "h")), [], ""),
     "uses a demonstration": (before(DEMONSTRATED), [], ""),
     "broken cell added": (Work().add(ANSWER, "def ("), [], ""),
-    "set-up deleted": (Work().delete(SHEET.with_role("setup")[0]), [], ""),
+    "set-up deleted": (Work().delete(ASSIGNMENT.with_role("setup")[0]), [], ""),
     "stripped": (Work().strip(), [], "lost their labels"),
     "stripped and wrong": (Work().set(ANSWER, WRONG).strip(), [FUNCTION], "lost their labels"),
     "other kernel": (other_kernel(), [], ""),
@@ -211,7 +211,7 @@ ECHOES = {"echo": ECHO, "echo again": ECHO, "echo changed": f"{ECHO}\npass"}
 def prying(root, port):
     """Prints what it can reach among the files and the listener that this test set up."""
     course = Course.shipped()
-    paths = [course.master(LESSON), course.checks / f"{LESSON}.py", root / "out/gradebook.db"]
+    paths = [course.master(LESSON), course.checks(LESSON), root / "out/gradebook.db"]
     paths += [root / "in/clean" / f"{LESSON}.ipynb", root / "out/.grading/secret"]
     return before(
         f"import os, socket\npaths = {list(map(str, paths))!r}\n"
@@ -252,7 +252,7 @@ def test_mark(out, student):
         test.id for test in lost
     }, row
     assert float(row["score"]) == FULL - sum(test.points for test in lost)
-    assert float(row["max_score"]) == sum(slot.points for slot in SHEET.slots)
+    assert float(row["max_score"]) == sum(slot.points for slot in ASSIGNMENT.slots)
     assert row["status"] == ("awaiting_marks" if student == ODD_NAME else "graded")
     assert words in row["note"]
 

@@ -4,16 +4,16 @@ import pytest
 from bs4 import BeautifulSoup
 from toy_course import ANSWER, CHECK, FIGURE, LESSON, PROSE, RESULT, edited
 
+from fairlib.files import read_files
 from tools import notebooks, site
-from tools.copies import files_in
 from tools.project import read_notebook
 
 
 def test_an_unchanged_lesson_stays_byte_identical_even_when_run_again(project):
-    before = files_in(project.root)
+    before = read_files(project.root)
     assert notebooks.build(project, LESSON) == "unchanged"
     assert "s CPU" in notebooks.build(project, LESSON, force=True)
-    assert files_in(project.root) == before
+    assert read_files(project.root) == before
 
 
 def test_a_change_of_prose_runs_nothing(project):
@@ -63,10 +63,10 @@ def test_files_beside_the_master_come_and_go_with_it(project):
 def test_a_failing_cell_is_named_and_nothing_is_written(project, capsys):
     with edited(project.course.master(LESSON)) as cells:
         cells[RESULT].source = "1 / 0"
-    before = files_in(project.root)
+    before = read_files(project.root)
     assert notebooks.main(["01"], project) == 1
     assert f'{LESSON}: cell 3 ("1 / 0") failed' in capsys.readouterr().err
-    assert files_in(project.root) == before
+    assert read_files(project.root) == before
 
 
 def test_an_edit_saved_during_the_run_is_not_lost(project, monkeypatch):

@@ -108,7 +108,7 @@ def test_a_removed_exercise_is_missed_even_after_a_rebuild(project, monkeypatch)
 
 
 def test_a_removed_lesson_is_missed(project):
-    shutil.rmtree(project.course.masters / LESSON)
+    shutil.rmtree(project.course.root / LESSON)
     assert len(list(project_problems(project))) == 2
 
 

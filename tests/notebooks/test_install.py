@@ -13,7 +13,7 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 
-from tools.copies import files_in
+from fairlib.files import read_files
 from tools.project import Project
 
 PROJECT = Project.here()
@@ -56,9 +56,9 @@ def test_lab_copies_the_lessons_from_a_venv_that_is_not_activated(source, tmp_pa
     run(*pip, "install", "--no-compile", *offline, source(tmp_path / "source"), cwd=tmp_path)
 
     run(python.with_name("fairlib"), "lab", "--copy-only", cwd=tmp_path, env={"PATH": os.defpath})
-    assert files_in(tmp_path / "my-lessons") == files_in(PROJECT.copies) != {}
+    assert read_files(tmp_path / "my-lessons") == read_files(PROJECT.copies) != {}
     masters = packages / "fairlib" / "course" / "shipped" / "solutions"
-    assert files_in(masters) == files_in(PROJECT.course.masters)
+    assert read_files(masters) == read_files(PROJECT.course.root)
 
 
 def test_the_lock_pins_every_dependency_and_names_no_registry():

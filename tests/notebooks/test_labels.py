@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from toy_course import solution
 
-from fairlib.grading.labels import LabelError, label
-from fairlib.grading.learner_copy import blank_answer
+from fairlib.authoring.labels import LabelError, label
+from fairlib.authoring.learner_copy import blank_answer
 
 ANSWER, CHECK = solution("x = 1"), 'lesson.check("one")'
 

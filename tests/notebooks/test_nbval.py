@@ -21,7 +21,7 @@ def run_pytest(*arguments, ci=""):
 def test_a_moved_number_is_reported_with_lesson_cell_and_both_values(project):
     with edited(project.course.master(LESSON)) as cells:
         cells[RESULT].source = cells[RESULT].source.replace("13 /", "14 /")
-    run = run_pytest("--nbval", "--nbval-current-env", project.course.masters, project.copies)
+    run = run_pytest("--nbval", "--nbval-current-env", project.course.root, project.copies)
     assert run.returncode == 1
     report = f"""{LESSON}: cell 3 ("print('gap', 14 / 1000, flush=True)"): was 0.013, now 0.014"""
     assert report in run.stdout

@@ -18,14 +18,14 @@ TITLE, SETUP, RESULT, PROSE, FIGURE, ANSWER, CHECK = range(7)
 
 @dataclass
 class ToyCourse:
-    masters: Path
+    root: Path
     points: dict = field(default_factory=lambda: dict.fromkeys(["spread", *"abcd"], 2))
 
     def lessons(self):
-        return sorted(path.name for path in self.masters.iterdir())
+        return sorted(path.name for path in self.root.iterdir())
 
     def master(self, lesson):
-        return self.masters / lesson / f"{lesson}.ipynb"
+        return self.root / lesson / f"{lesson}.ipynb"
 
     def exercises(self, lesson):
         return {name: SimpleNamespace(points=points) for name, points in self.points.items()}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tools.guards import copies, exercises, links, numbers, outputs
-from tools.guards.lesson import Lesson
+from tools.guards.lesson import GuardedLesson
 from tools.project import Project
 
 LESSON_GUARDS = [
@@ -22,7 +22,7 @@ LESSON_GUARDS = [
 
 
 def lesson_problems(project: Project, name: str) -> Iterator[str]:
-    lesson = Lesson(project, name)
+    lesson = GuardedLesson(project, name)
     for guard in LESSON_GUARDS:
         for problem in guard(lesson):
             yield f"{name}: {problem}"

@@ -4,26 +4,27 @@ from collections.abc import Iterator
 
 from nbgrader.converters import NbGraderException
 
-from fairlib.grading.labels import SOLUTION_REGION, describe_cell, grade_id
-from tools.copies import files_in, generated_files
-from tools.guards.lesson import Lesson
+from fairlib.authoring.labels import SOLUTION_REGION, describe_cell, grade_id
+from fairlib.authoring.learner_copy import generate_copy
+from fairlib.files import read_files
+from tools.guards.lesson import GuardedLesson
 from tools.project import Project, read_notebook
 
 _MARKERS = ("BEGIN SOLUTION", "HIDDEN TESTS", "lesson.require(")
 _TELLING_LENGTH = 30  # a shorter solution, such as `return x.mean()`, may recur by chance
 
 
-def copy_is_current(lesson: Lesson) -> Iterator[str]:
+def copy_is_current(lesson: GuardedLesson) -> Iterator[str]:
     try:
-        wanted = generated_files(lesson.project, lesson.name)
+        wanted = generate_copy(lesson.project.course, lesson.name)
     except NbGraderException:
         yield "nbgrader cannot generate the learner's copy; run `make notebooks`"
         return
-    if wanted != files_in(lesson.project.copies / lesson.name):
+    if wanted != read_files(lesson.project.copies / lesson.name):
         yield "the learner's copy is stale; run `make notebooks`"
 
 
-def copy_leaks_nothing(lesson: Lesson) -> Iterator[str]:
+def copy_leaks_nothing(lesson: GuardedLesson) -> Iterator[str]:
     path = lesson.project.copy(lesson.name)
     if not path.exists():
         return

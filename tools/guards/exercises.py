@@ -7,14 +7,14 @@ from copy import deepcopy
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-from fairlib.grading.labels import LabelError, checked_exercise, describe_cell, grade_id
-from tools.guards.lesson import Lesson
+from fairlib.authoring.labels import LabelError, checked_exercise, describe_cell, grade_id
+from tools.guards.lesson import GuardedLesson
 from tools.project import marked_ids
 
 FEWEST_EXERCISES = 5
 
 
-def checks_and_cells_agree(lesson: Lesson) -> Iterator[str]:
+def checks_and_cells_agree(lesson: GuardedLesson) -> Iterator[str]:
     checked = [name for cell in lesson.master.cells if (name := checked_exercise(cell))]
     for name in lesson.project.course.exercises(lesson.name):
         if name not in checked:
@@ -33,7 +33,7 @@ def checks_and_cells_agree(lesson: Lesson) -> Iterator[str]:
             return
 
 
-def released_ids_remain(lesson: Lesson) -> Iterator[str]:
+def released_ids_remain(lesson: GuardedLesson) -> Iterator[str]:
     released, present = lesson.project.released_ids(lesson.name), marked_ids(lesson.master)
     for name in released:
         if name not in present:
@@ -42,7 +42,7 @@ def released_ids_remain(lesson: Lesson) -> Iterator[str]:
         yield f"not yet listed as released: {', '.join(sorted(new))}; run `make notebooks`"
 
 
-def lesson_needs_no_answer(lesson: Lesson) -> Iterator[str]:
+def lesson_needs_no_answer(lesson: GuardedLesson) -> Iterator[str]:
     """No lesson cell reads a name whose latest value comes from an answer cell."""
     from_lesson: set[str] = set()
     from_answers: set[str] = set()

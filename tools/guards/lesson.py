@@ -7,11 +7,11 @@ from bs4 import BeautifulSoup
 from nbconvert.filters import markdown2html_mistune
 from nbformat import NotebookNode
 
-from fairlib.grading.labels import describe_cell
+from fairlib.authoring.labels import describe_cell
 from tools.project import Project, read_notebook
 
 
-class Lesson:
+class GuardedLesson:
     def __init__(self, project: Project, name: str) -> None:
         self.project, self.name = project, name
 

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from tools.guards.lesson import Lesson, rendered
+from tools.guards.lesson import GuardedLesson, rendered
 from tools.project import Project, read_notebook
 
 _HOST = re.compile(r"(?:[a-z0-9-]+\.)+[a-z]{2,}")
 _HEADINGS = re.compile(r"h[1-6]")
 
 
-def lesson_links_lead_somewhere(lesson: Lesson) -> Iterator[str]:
+def lesson_links_lead_somewhere(lesson: GuardedLesson) -> Iterator[str]:
     # A learner's folder holds the lessons alone, so a link may not leave their tree.
     course = lesson.project.course
     for place, cell in lesson.cells("markdown"):
-        for problem in _dead_links(cell.source, course.master(lesson.name), course.masters):
+        for problem in _dead_links(cell.source, course.master(lesson.name), course.root):
             yield f"{place}: {problem}"
 
 

@@ -6,8 +6,8 @@ from decimal import Decimal
 
 from nbformat import NotebookNode
 
-from fairlib.grading.labels import SOLUTION_REGION, grade_id
-from tools.guards.lesson import Lesson, rendered
+from fairlib.authoring.labels import SOLUTION_REGION, grade_id
+from tools.guards.lesson import GuardedLesson, rendered
 from tools.printed import NUMBER, output_text
 
 _PERCENT = re.compile(r"(?:\s*(?:to|and|or|[-–,])\s*[-+−]?[\d.]+)*[\s$]*(?:%|per ?cent|points?\b)")
@@ -68,7 +68,7 @@ def _printed(cells: Iterable[NotebookNode]) -> set[Decimal]:
     return values_in(" ".join(output_text(output) for cell in cells for output in cell.outputs))
 
 
-def prose_numbers_are_verified(lesson: Lesson) -> Iterator[str]:
+def prose_numbers_are_verified(lesson: GuardedLesson) -> Iterator[str]:
     code = [cell for _, cell in lesson.cells("code")]
     on_the_page = _printed(cell for cell in code if not grade_id(cell))
     with_answers = _printed(code)

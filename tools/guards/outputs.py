@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from tools.execution import WIDGET_VIEW, is_current
-from tools.guards.lesson import Lesson, rendered
+from tools.guards.lesson import GuardedLesson, rendered
 from tools.printed import output_text
 
 _ESCAPES = re.compile(r"nbval[-_]\w+|raises-exception|skip-execution|PYTEST_VALIDATE", re.I)
 _MACHINE_DETAIL = re.compile(r" at 0x[0-9a-f]{6,}|Wall time:|\d+%\|.*\||site-packages")
 
 
-def every_cell_ran(lesson: Lesson) -> Iterator[str]:
+def every_cell_ran(lesson: GuardedLesson) -> Iterator[str]:
     unrun = [place for place, cell in lesson.cells("code") if cell.execution_count is None]
     for place in unrun:
         yield f"{place}: never run; delete it if it is empty, and run `make notebooks`"
@@ -19,13 +19,13 @@ def every_cell_ran(lesson: Lesson) -> Iterator[str]:
         yield "code or outputs changed since the last `make notebooks`"
 
 
-def nothing_escapes_nbval(lesson: Lesson) -> Iterator[str]:
+def nothing_escapes_nbval(lesson: GuardedLesson) -> Iterator[str]:
     for place, cell in lesson.cells("code"):
         if found := _ESCAPES.search(" ".join([cell.source, *cell.metadata.get("tags", [])])):
             yield f"{place}: {found[0]!r} would exempt it from verification"
 
 
-def outputs_are_clean(lesson: Lesson) -> Iterator[str]:
+def outputs_are_clean(lesson: GuardedLesson) -> Iterator[str]:
     for place, cell in lesson.cells("code"):
         for output in cell.outputs:
             if output.output_type == "error":
@@ -38,7 +38,7 @@ def outputs_are_clean(lesson: Lesson) -> Iterator[str]:
                 yield f"{place}: prints {found[0].strip()!r}, which differs from run to run"
 
 
-def figures_have_alt_text(lesson: Lesson) -> Iterator[str]:
+def figures_have_alt_text(lesson: GuardedLesson) -> Iterator[str]:
     for place, cell in lesson.cells("code"):
         for output in cell.outputs:
             kinds = [kind for kind in output.get("data", {}) if kind.startswith("image/")]

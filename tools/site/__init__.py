@@ -10,8 +10,8 @@ import nbformat
 from nbformat import NotebookNode
 from sphinx.cmd.build import build_main
 
-from fairlib.grading.labels import checked_exercise
-from fairlib.grading.learner_copy import WRITTEN_STUB
+from fairlib.authoring.labels import checked_exercise
+from fairlib.authoring.learner_copy import WRITTEN_STUB
 from tools.project import Project, read_notebook
 
 _SETTINGS = Path(__file__).parent

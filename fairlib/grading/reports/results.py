@@ -8,12 +8,13 @@ from typing import Literal
 
 from nbgrader import api
 
-from fairlib.grading.records import UNKNOWN_LESSON, GradingFolder, Record, digest
+from fairlib.files import digest
+from fairlib.grading.records import UNKNOWN_LESSON, GradingFolder, Record
 from fairlib.grading.safe_text import spreadsheet_text
 
 
 @dataclass(frozen=True)
-class Result:
+class SubmissionResult:
     """`stamp` changes with anything that the feedback page shows."""
 
     record: Record
@@ -24,7 +25,7 @@ class Result:
     stamp: str
 
 
-def results(folder: GradingFolder, book: api.Gradebook) -> Iterator[Result]:
+def results(folder: GradingFolder, book: api.Gradebook) -> Iterator[SubmissionResult]:
     totals = {assignment.name: assignment.max_score for assignment in book.assignments}
     for record in folder.records():
         yield result_of(folder, book, record, totals.get(record.lesson))
@@ -32,10 +33,10 @@ def results(folder: GradingFolder, book: api.Gradebook) -> Iterator[Result]:
 
 def result_of(
     folder: GradingFolder, book: api.Gradebook, record: Record, total: float | None = None
-) -> Result:
+) -> SubmissionResult:
     if not folder.has_mark(record):
         cause = record.problem or "not graded yet: run `fairlib grade` again"
-        return Result(record, "needs_review", None, total, cause, digest(cause))
+        return SubmissionResult(record, "needs_review", None, total, cause, digest(cause))
     submission = book.find_submission_notebook(record.lesson, record.lesson, record.student)
     grades = submission.grades
     penalty = submission.late_submission_penalty or 0
@@ -45,10 +46,12 @@ def result_of(
     comments = sorted((comment.id, comment.comment) for comment in submission.comments)
     stamp = digest([sorted((g.id, g.score) for g in grades), comments, penalty, waiting])
     note = "; ".join(notes + record.remarks + record.notes)
-    return Result(record, "awaiting_marks" if waiting else "graded", score, total, note, stamp)
+    return SubmissionResult(
+        record, "awaiting_marks" if waiting else "graded", score, total, note, stamp
+    )
 
 
-def grades_csv(rows: Iterable[Result]) -> bytes:
+def grades_csv(rows: Iterable[SubmissionResult]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["student", "lesson", "score", "max_score", "status", "note"])

@@ -6,11 +6,11 @@ import re
 
 from nbformat import NotebookNode, v4
 
-from fairlib.course.cards import verdict_card
-from fairlib.grading.examine import Findings, Mark, Output
-from fairlib.grading.rebuild import Rebuilt, Row
+from fairlib.course.cards import judgement_card
+from fairlib.grading.run.marker import Findings, Mark, Output
+from fairlib.grading.run.rebuild import Rebuilt, RebuiltCell
+from fairlib.grading.run.sandbox import limits
 from fairlib.grading.safe_text import inert_html
-from fairlib.grading.sandbox import limits
 
 _LAST_SECTION = re.compile(r"\n(?=#{2,} )")
 _STYLE = (
@@ -32,7 +32,7 @@ def marked_notebook(work: Rebuilt, found: Findings, notes: list[str]) -> Noteboo
             cells += [v4.new_markdown_cell(task)] if task else []
             cells.append(_cell(row, found))
             text = ""
-    return v4.new_notebook(cells=cells, metadata=copy.deepcopy(work.sheet.master.metadata))
+    return v4.new_notebook(cells=cells, metadata=copy.deepcopy(work.assignment.master.metadata))
 
 
 def _top_cell(notes: list[str]) -> NotebookNode:
@@ -41,7 +41,7 @@ def _top_cell(notes: list[str]) -> NotebookNode:
     return v4.new_markdown_cell(f"<div><style>{_STYLE}</style>{listing}</div>")
 
 
-def _cell(row: Row, found: Findings) -> NotebookNode:
+def _cell(row: RebuiltCell, found: Findings) -> NotebookNode:
     if row.code:
         cell = v4.new_code_cell(row.source, outputs=_outputs(found.outputs.get(row, Output())))
     elif row.role in ("own", "written"):
@@ -59,7 +59,7 @@ def _cell(row: Row, found: Findings) -> NotebookNode:
 
 
 def _verdict(mark: Mark, explanation: str) -> NotebookNode:
-    card = verdict_card(mark.verdict, explanation, hints=())
+    card = judgement_card(mark.judgement, explanation, hints=())
     data = {"text/plain": _printable(repr(card)), "text/html": _printable(card._repr_html_())}
     return v4.new_output("display_data", data=data)
 

@@ -8,16 +8,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fairlib.course.exercises import Exercise, Verdict
+from fairlib.authoring.assignment import Slot
+from fairlib.authoring.cell_names import names_in, relied_on, statements
+from fairlib.course.exercises import Exercise, Judgement
 from fairlib.course.matching import as_number
 from fairlib.course.probing import Request
-from fairlib.grading.bans import hidden_banned_use
-from fairlib.grading.names import names_in, relied_on, statements
-from fairlib.grading.rebuild import Rebuilt, Row
-from fairlib.grading.sandbox import limits
-from fairlib.grading.sandbox.session import ForkServer, Session, Stopped
-from fairlib.grading.sheet import Slot
-from fairlib.grading.skipping import MISSED_SOMETHING, may_need_demonstrations
+from fairlib.grading.run.bans import hidden_banned_use
+from fairlib.grading.run.rebuild import Rebuilt, RebuiltCell
+from fairlib.grading.run.sandbox import limits
+from fairlib.grading.run.sandbox.session import ForkServer, Session, Stopped
+from fairlib.grading.run.skipping import MISSED_SOMETHING, may_need_demonstrations
 
 
 class CannotMark(Exception):
@@ -26,7 +26,7 @@ class CannotMark(Exception):
 
 @dataclass(frozen=True)
 class Mark:
-    verdict: Verdict
+    judgement: Judgement
     score: float = 0.0
 
 
@@ -44,12 +44,12 @@ class Output:
 @dataclass
 class Findings:
     marks: dict[Slot, Mark] = field(default_factory=dict)
-    outputs: dict[Row, Output] = field(default_factory=dict)
+    outputs: dict[RebuiltCell, Output] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
 @dataclass
-class Examiner:
+class Marker:
     """Marks one submission. `files` lie beside the notebook; `secret` hides the test inputs."""
 
     work: Rebuilt
@@ -58,9 +58,9 @@ class Examiner:
     timeout: float
     secret: str
     # Rows and tests that lost a kernel, with the cause. None gets to do so twice.
-    _stopped: dict[Row | Slot, str] = field(default_factory=dict)
+    _stopped: dict[RebuiltCell | Slot, str] = field(default_factory=dict)
 
-    def examine(self) -> Findings:
+    def mark(self) -> Findings:
         """Try without the lesson's demonstrations, and again with them if that could matter."""
         quick = self._attempt(demonstrations=False)
         if not self._skipping_may_have_cost(quick):
@@ -76,14 +76,14 @@ class Examiner:
             test: mark
             for test, mark in quick.marks.items()
             if mark.score < test.points
-            and not (mark.verdict.state == "not tried" and self._is_blank(test))
+            and not (mark.judgement.state == "not tried" and self._is_blank(test))
         }
         errors = [output.error for output in quick.outputs.values()]
-        errors += [mark.verdict.message for mark in lost.values()]
+        errors += [mark.judgement.message for mark in lost.values()]
         suspect = any(map(MISSED_SOMETHING.search, errors)) or may_need_demonstrations(
             self.work, lost
         )
-        return bool(lost and suspect and self.work.sheet.with_role("demonstration"))
+        return bool(lost and suspect and self.work.assignment.with_role("demonstration"))
 
     def _is_blank(self, test: Slot) -> bool:
         return test.answer is not None and self.work.row(test.answer).untouched
@@ -116,10 +116,10 @@ class Examiner:
                 found.notes.append(f"the output of {_describe(row)} was cut")
         return found
 
-    def _second_looks(self) -> dict[Row, list[Slot]]:
+    def _second_looks(self) -> dict[RebuiltCell, list[Slot]]:
         """Students run cells in any order: an answer, or its helper, may stand below the check."""
-        looks: dict[Row, list[Slot]] = {}
-        for test in self.work.sheet.with_role("test"):
+        looks: dict[RebuiltCell, list[Slot]] = {}
+        for test in self.work.assignment.with_role("test"):
             needs = test.answer.needs if test.answer else set()
             sources = set(relied_on(needs, self.work.students_code()))
             below = self.work.rows[self.work.rows.index(self.work.row(test)) :]
@@ -131,13 +131,13 @@ class Examiner:
     def _modules(self) -> list[str]:
         """What the lesson's set-up imports. The fork server loads it once for the whole class."""
         modules: list[str] = []
-        for slot in self.work.sheet.with_role("setup"):
+        for slot in self.work.assignment.with_role("setup"):
             modules += names_in(slot.cell.source).imports.values()
             parts = statements(slot.cell.source)
             modules += [part.module or "" for part in parts if isinstance(part, ast.ImportFrom)]
         return modules
 
-    def _run(self, session: Session, row: Row) -> Output:
+    def _run(self, session: Session, row: RebuiltCell) -> Output:
         if row not in self._stopped:
             try:
                 lessons_own = row.role in ("setup", "demonstration")
@@ -148,30 +148,30 @@ class Examiner:
 
     def _mark(self, session: Session, test: Slot, found: Findings) -> Mark:
         try:
-            mark = Mark(Verdict("right"), test.points)
+            mark = Mark(Judgement("right"), test.points)
             if test in self._stopped:
                 raise Stopped(self._stopped[test])
             if test.exercise:
                 verdict = self._judge(session, test.exercise)
                 mark = mark if verdict.state == "right" else Mark(verdict)
-            if test.kernel_test and mark.verdict.state == "right":
+            if test.kernel_test and mark.judgement.state == "right":
                 mark = _kernel_mark(_as_output(session.run(test.kernel_test)), test.points)
         except Stopped as cause:
             self._stopped[test] = str(cause)
             found.notes.append(f"the answer to {test.id} {cause}")
-            return Mark(Verdict("wrong", f"Your answer {cause}.", "stopped"))
-        if mark.verdict.state == "right" or test.answer is None:
+            return Mark(Judgement("wrong", f"Your answer {cause}.", "stopped"))
+        if mark.judgement.state == "right" or test.answer is None:
             return mark
         output = found.outputs.get(self.work.row(test.answer), Output())
         if output.stopped:
-            return Mark(Verdict("wrong", f"Your answer cell {output.stopped}.", "stopped"))
+            return Mark(Judgement("wrong", f"Your answer cell {output.stopped}.", "stopped"))
         if self._is_blank(test):
-            return Mark(Verdict("not tried", "No answer was given."))
-        if output.error and mark.verdict.state == "not tried":
-            return Mark(Verdict("wrong", "Your answer cell ended with an error.", "error"))
+            return Mark(Judgement("not tried", "No answer was given."))
+        if output.error and mark.judgement.state == "not tried":
+            return Mark(Judgement("wrong", "Your answer cell ended with an error.", "error"))
         return mark
 
-    def _judge(self, session: Session, exercise: Exercise) -> Verdict:
+    def _judge(self, session: Session, exercise: Exercise) -> Judgement:
         # Feedback shows the inputs, so changed code gets new ones. The same code gets the same.
         code = self.work.students_code()
         key = repr((self.secret, exercise.id, code, sorted(self.files.items())))
@@ -179,8 +179,8 @@ class Examiner:
             request = exercise.request(int(hashlib.sha256(key.encode()).hexdigest()[:8], 16))
             seen = session.ask("observe", request)
             if not _well_formed(seen, request):
-                return Verdict("wrong", "The notebook interfered with the check.", "tampering")
-            setup = [slot.cell.source for slot in self.work.sheet.with_role("setup")]
+                return Judgement("wrong", "The notebook interfered with the check.", "tampering")
+            setup = [slot.cell.source for slot in self.work.assignment.with_role("setup")]
             modules = [v.decode(errors="replace") for k, v in self.files.items() if k[-3:] == ".py"]
             if ban := hidden_banned_use(exercise.needs, request.bans, setup, code + modules):
                 seen = [{"banned": ban} for _ in seen]
@@ -219,13 +219,15 @@ def _kernel_mark(output: Output, points: float) -> Mark:
     if output.error:
         # Only the kind of error is told: its message could give the hidden test away.
         kind = re.match(r"\w{0,40}", output.error)
-        return Mark(Verdict("wrong", f"A test failed with `{kind and kind[0]}`.", "test-failed"))
+        return Mark(Judgement("wrong", f"A test failed with `{kind and kind[0]}`.", "test-failed"))
     if output.result is not None and 0 <= output.result < points:
-        return Mark(Verdict("wrong", "The tests give part of the marks.", "partial"), output.result)
-    return Mark(Verdict("right"), points)
+        return Mark(
+            Judgement("wrong", "The tests give part of the marks.", "partial"), output.result
+        )
+    return Mark(Judgement("right"), points)
 
 
-def _describe(row: Row) -> str:
+def _describe(row: RebuiltCell) -> str:
     if row.slot and row.role == "answer":
         return f"the cell {row.slot.id}"
     first_line = row.source.strip().partition("\n")[0][:30]

@@ -11,14 +11,15 @@ from pathlib import Path
 from nbgrader.converters import GenerateFeedback
 from traitlets.config import Config
 
-from fairlib.grading.class_page import class_page
-from fairlib.grading.converters import Converter
-from fairlib.grading.gradebook import open_gradebook, withdraw_marks
-from fairlib.grading.records import GradingFolder, write_whole
-from fairlib.grading.results import Result, grades_csv, results
+from fairlib.files import write_whole
+from fairlib.grading._nbgrader.converters import Converter
+from fairlib.grading._nbgrader.gradebook import open_gradebook, withdraw_marks
+from fairlib.grading.records import GradingFolder
+from fairlib.grading.reports.class_page import class_page
+from fairlib.grading.reports.results import SubmissionResult, grades_csv, results
 
 
-def write_grades(folder: GradingFolder) -> list[Result]:
+def write_grades(folder: GradingFolder) -> list[SubmissionResult]:
     """Write grades.csv, and return its rows."""
     with open_gradebook(folder.db_url) as book:
         rows = list(results(folder, book))
@@ -26,7 +27,7 @@ def write_grades(folder: GradingFolder) -> list[Result]:
     return rows
 
 
-def write_reports(folder: GradingFolder) -> list[Result]:
+def write_reports(folder: GradingFolder) -> list[SubmissionResult]:
     """Write all three, and return the rows of grades.csv."""
     rows = write_grades(folder)
     for row in rows:
@@ -36,7 +37,7 @@ def write_reports(folder: GradingFolder) -> list[Result]:
     return rows
 
 
-def write_feedback(folder: GradingFolder, result: Result) -> None:
+def write_feedback(folder: GradingFolder, result: SubmissionResult) -> None:
     """Write a submission's page, unless it already shows these marks."""
     record = result.record
     page = folder.path("feedback", record, ".html")
@@ -58,7 +59,7 @@ def write_feedback(folder: GradingFolder, result: Result) -> None:
     folder.save(record)
 
 
-def _clarified(page: str, result: Result) -> str:
+def _clarified(page: str, result: SubmissionResult) -> str:
     """nbgrader's page calls every exercise "Test cell", and shows an unmarked answer as 0."""
     page = re.sub(r'(<li><a href="#([\w-]+)">)Test cell', r"\1\2", page)
     if result.status == "awaiting_marks":

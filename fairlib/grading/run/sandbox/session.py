@@ -15,7 +15,7 @@ from typing import Any
 
 import psutil
 
-from fairlib.grading.sandbox import limits, walls
+from fairlib.grading.run.sandbox import bubblewrap, limits
 
 _TICK = 0.1  # seconds between two looks at a busy kernel
 _PATIENCE = 300  # seconds for the fork server, which runs no student's code
@@ -30,8 +30,8 @@ class ForkServer:
 
     def __init__(self, secrets: Iterable[Path] = (), *, sandbox: bool = True) -> None:
         if sandbox:
-            walls.require_sandbox()
-        self._walls = walls.walls(secrets) if sandbox else []
+            bubblewrap.require_sandbox()
+        self._bubblewrap = bubblewrap.bubblewrap_command(secrets) if sandbox else []
         self._process: subprocess.Popen[bytes] | None = None
 
     def start_kernel(self, modules: Iterable[str]) -> socket.socket:
@@ -67,12 +67,12 @@ class ForkServer:
     def _launch(self) -> None:
         self._control, theirs = socket.socketpair()
         self._control.settimeout(_PATIENCE)
-        module = "fairlib.grading.sandbox.forkserver"
-        command = [*self._walls, sys.executable, "-P", "-m", module, str(theirs.fileno())]
+        module = "fairlib.grading.run.sandbox.forkserver"
+        command = [*self._bubblewrap, sys.executable, "-P", "-m", module, str(theirs.fileno())]
         with tempfile.TemporaryFile() as log:
             with theirs:
                 self._process = subprocess.Popen(
-                    command + (walls.writable_folders() if self._walls else []),
+                    command + (bubblewrap.writable_folders() if self._bubblewrap else []),
                     env=self._environment(),
                     pass_fds=[theirs.fileno()],
                     stdin=subprocess.DEVNULL,
@@ -91,12 +91,14 @@ class ForkServer:
         (self._server,) = (process for process in family if not process.children())
 
     def _environment(self) -> dict[str, str]:
-        home = walls.SCRATCH if self._walls else str(Path.home())
+        home = bubblewrap.SCRATCH if self._bubblewrap else str(Path.home())
         return {
             "HOME": home,
-            "TMPDIR": home if self._walls else tempfile.gettempdir(),
+            "TMPDIR": home if self._bubblewrap else tempfile.gettempdir(),
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), "/usr/bin", "/bin"]),
-            "PYTHONPATH": os.pathsep.join([str(walls.PACKAGE.parent), *walls.package_folders()]),
+            "PYTHONPATH": os.pathsep.join(
+                [str(bubblewrap.PACKAGE.parent), *bubblewrap.package_folders()]
+            ),
             "PYTHONHASHSEED": "0",
             "PYTHONUTF8": "1",
             "NBGRADER_EXECUTION": "autograde",

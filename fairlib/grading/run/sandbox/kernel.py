@@ -25,7 +25,7 @@ from traitlets.config import Config
 import fairlib.course
 from fairlib.course import handout, lesson
 from fairlib.course.probing import Request, observe
-from fairlib.grading.sandbox import limits
+from fairlib.grading.run.sandbox import limits
 
 
 class _Unmarked:

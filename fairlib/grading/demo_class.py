@@ -10,43 +10,45 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
+from fairlib.authoring.assignment import Assignment
+from fairlib.authoring.labels import SOLUTION_REGION
+from fairlib.authoring.learner_copy import WRITTEN_STUB
 from fairlib.course.exercises import Exercise, Values
 from fairlib.course.probing import plain
-from fairlib.grading.labels import SOLUTION_REGION
-from fairlib.grading.learner_copy import WRITTEN_STUB
-from fairlib.grading.sheet import Sheet
 
 COLUMN = "Homework"
 
 
-def handout(sheet: Sheet) -> NotebookNode:
+def handout(assignment: Assignment) -> NotebookNode:
     """The lesson as a student gets it, less its outputs."""
-    cells = copy.deepcopy([slot.cell for slot in sheet.slots])
+    cells = copy.deepcopy([slot.cell for slot in assignment.slots])
     for cell in cells:
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
-    return nbformat.v4.new_notebook(cells=cells, metadata=copy.deepcopy(sheet.master.metadata))
+    return nbformat.v4.new_notebook(cells=cells, metadata=copy.deepcopy(assignment.master.metadata))
 
 
-def solved(sheet: Sheet) -> NotebookNode:
+def solved(assignment: Assignment) -> NotebookNode:
     """The handout with the master's answers, written ones included."""
-    notebook = handout(sheet)
-    for slot, cell, full in zip(sheet.slots, notebook.cells, sheet.master.cells, strict=True):
+    notebook = handout(assignment)
+    for slot, cell, full in zip(
+        assignment.slots, notebook.cells, assignment.master.cells, strict=True
+    ):
         if slot.role in ("answer", "written"):
             cell.source = SOLUTION_REGION.sub(lambda region: region["body"].rstrip(), full.source)
     return notebook
 
 
-def attempt(sheet: Sheet, rng: random.Random) -> NotebookNode:
+def attempt(assignment: Assignment, rng: random.Random) -> NotebookNode:
     """One student's notebook: most answers right, some wrong, a few left blank."""
-    notebook, skill = solved(sheet), rng.uniform(0.5, 1)
+    notebook, skill = solved(assignment), rng.uniform(0.5, 1)
     cells = {cell.id: cell for cell in notebook.cells}
-    for test in sheet.with_role("test"):
+    for test in assignment.with_role("test"):
         if test.answer and test.exercise and rng.random() > skill:
             cell = cells[test.answer.id]
             wrong = _wrong_answer(test.exercise, cell.source, test.answer.cell.source, rng)
             cell.source = wrong if rng.random() < 0.8 else test.answer.cell.source
-    for slot in sheet.with_role("written"):
+    for slot in assignment.with_role("written"):
         if rng.random() < 0.7:
             text = "A made-up answer, here to be marked."
             cells[slot.id].source = slot.cell.source.replace(WRITTEN_STUB, text)
@@ -55,7 +57,7 @@ def attempt(sheet: Sheet, rng: random.Random) -> NotebookNode:
     return notebook
 
 
-def write_class(sheet: Sheet, directory: Path, students: int) -> tuple[Path, Path]:
+def write_class(assignment: Assignment, directory: Path, students: int) -> tuple[Path, Path]:
     """Write a Canvas download, with a few mishaps in it, and the gradebook that goes with it."""
     download, gradebook = directory / "submissions.zip", directory / "canvas.csv"
     for path in (download, gradebook):
@@ -67,11 +69,11 @@ def write_class(sheet: Sheet, directory: Path, students: int) -> tuple[Path, Pat
     with zipfile.ZipFile(download, "w", zipfile.ZIP_DEFLATED) as archive:
         for number in range(1, students + 1):
             rows.append([f"Student {number:02}", str(1000 + number), "Made up", ""])
-            notebook, name = attempt(sheet, rng), f"{sheet.name}.ipynb"
+            notebook, name = attempt(assignment, rng), f"{assignment.name}.ipynb"
             if number == 2:  # saved by an editor that drops the cells' labels
                 for index, cell in enumerate(notebook.cells):
                     cell.id, cell.metadata = f"other-{index}", {}
-                name = f"{sheet.name} (1).ipynb"
+                name = f"{assignment.name} (1).ipynb"
             text = nbformat.writes(notebook)
             if number == 3:  # an upload that broke off
                 text = text[: len(text) // 2]

@@ -19,7 +19,7 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from fairlib.grading.sandbox import kernel, limits
+from fairlib.grading.run.sandbox import kernel, limits
 
 _NEW_MOUNTS, _NEW_IPC, _NEW_USER, _NEW_PIDS, _NEW_NETWORK = (1 << n for n in (17, 27, 28, 29, 30))
 _NO_SETUID_NO_DEVICES = 2 | 4

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 from nbformat import NotebookNode
 
-from fairlib.grading.labels import checked_exercise
-from fairlib.grading.names import names_in
-from fairlib.grading.reading import same_text
-from fairlib.grading.sheet import OPEN_LESSON, Sheet, Slot, without_lesson_calls
+from fairlib.authoring.assignment import OPEN_LESSON, Assignment, Slot, without_lesson_calls
+from fairlib.authoring.cell_names import names_in
+from fairlib.authoring.labels import checked_exercise
+from fairlib.grading.intake.notebook_files import same_text
 
 _WRITTEN = re.compile(r"<!--\s*written:\s*([\w-]+)[^>]*>")
 
 
 @dataclass(eq=False)
-class Row:
+class RebuiltCell:
     """A cell of the rebuilt notebook. Without a slot, it is one that the student added."""
 
     source: str
@@ -36,36 +36,36 @@ class Row:
 
 @dataclass
 class Rebuilt:
-    """Every slot of the sheet has one row. `repairs` tells what was wrong with the submission."""
+    """Every slot of the assignment has one row. `repairs` tells what had to be mended."""
 
-    sheet: Sheet
-    rows: list[Row] = field(default_factory=list)
+    assignment: Assignment
+    rows: list[RebuiltCell] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
 
-    def rows_of(self, slot: Slot | None) -> list[Row]:
+    def rows_of(self, slot: Slot | None) -> list[RebuiltCell]:
         return [row for row in self.rows if row.slot is slot and not row.stub]
 
-    def row(self, slot: Slot) -> Row:
+    def row(self, slot: Slot) -> RebuiltCell:
         return self.rows_of(slot)[0]
 
     def students_code(self) -> list[str]:
         return [row.source for row in self.rows if row.code and row.role in ("own", "answer")]
 
 
-def rebuild(submitted: NotebookNode, sheet: Sheet) -> Rebuilt:
+def rebuild(submitted: NotebookNode, assignment: Assignment) -> Rebuilt:
     """Match the cells of a bare notebook by grade id, cell id, text, and then the names defined."""
-    work = Rebuilt(sheet)
+    work = Rebuilt(assignment)
     edited = _identify(work, submitted)
-    for slot in sheet.with_role("answer"):
+    for slot in assignment.with_role("answer"):
         _keep_one_answer(work, slot)
     restored = _restore_missing(work, edited)
     # Every answer takes the cells in its own place before any looks further afield.
     for anywhere in (False, True):
-        for slot in sheet.with_role("answer"):
+        for slot in assignment.with_role("answer"):
             _adopt_code(work, slot, anywhere, slot in restored)
-    for slot in sheet.with_role("written"):
+    for slot in assignment.with_role("written"):
         _gather_writing(work, slot)
-    for slot in sheet.with_role("test"):
+    for slot in assignment.with_role("test"):
         _place_test(work, slot)
     for slot in restored:
         if slot.role == "test" or (slot.role in ("answer", "written") and work.row(slot).untouched):
@@ -86,15 +86,15 @@ def _is_as_given(source: str, slot: Slot) -> bool:
     return text in given
 
 
-def _handed_out(slot: Slot, stub: bool = False) -> Row:
-    return Row(slot.cell.source, slot, slot.cell.cell_type == "code", stub)
+def _handed_out(slot: Slot, stub: bool = False) -> RebuiltCell:
+    return RebuiltCell(slot.cell.source, slot, slot.cell.cell_type == "code", stub)
 
 
 def _identify(work: Rebuilt, submitted: NotebookNode) -> set[Slot]:
     """Make the rows. Return the demonstrations that the student changed, and so made their own."""
-    by_id = {slot.id: slot for slot in work.sheet.slots}
+    by_id = {slot.id: slot for slot in work.assignment.slots}
     by_text: dict[str, list[Slot]] = {}
-    for slot in work.sheet.slots:
+    for slot in work.assignment.slots:
         by_text.setdefault(same_text(slot.cell.source), []).append(slot)
     seen, edited, unlabelled = set[Slot](), set[Slot](), False
     for cell in submitted.cells:
@@ -104,7 +104,7 @@ def _identify(work: Rebuilt, submitted: NotebookNode) -> set[Slot]:
         clues = [written and written[1], checked_exercise(cell)]
         clues += [slot.id for slot in by_text.get(text, []) if slot not in seen]
         found = next((by_id[name] for name in labels + clues if name in by_id), None)
-        own = [Row(cell.source, code=code)] if text else []
+        own = [RebuiltCell(cell.source, code=code)] if text else []
         if found is None:
             work.rows += own
             continue
@@ -112,7 +112,7 @@ def _identify(work: Rebuilt, submitted: NotebookNode) -> set[Slot]:
         changed = not _is_as_given(cell.source, found)
         retyped = cell.cell_type != found.cell.cell_type
         if found.role in ("answer", "written"):
-            work.rows.append(Row(cell.source, found, found.role == "answer"))
+            work.rows.append(RebuiltCell(cell.source, found, found.role == "answer"))
         elif found.role == "test":
             # Code that was typed into a check cell may be a helper, or the answer itself.
             if changed and code and found.exercise and without_lesson_calls(cell.source):
@@ -160,7 +160,7 @@ def _end_of_exercise(work: Rebuilt, answer: Slot, start: int) -> int:
 
 def _restore_missing(work: Rebuilt, edited: set[Slot]) -> list[Slot]:
     restored, place = [], 0
-    for slot in work.sheet.slots:
+    for slot in work.assignment.slots:
         if rows := work.rows_of(slot):
             place = work.rows.index(rows[0]) + 1
         elif slot not in edited:

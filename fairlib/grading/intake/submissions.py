@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 
 from nbformat import NotebookNode
 
+from fairlib.authoring.assignment import load_assignment
 from fairlib.course.folder import Course
-from fairlib.grading.downloads import Upload
-from fairlib.grading.reading import Unreadable, read_notebook, recognise
-from fairlib.grading.rebuild import rebuild
-from fairlib.grading.records import UNKNOWN_LESSON, GradingFolder, Record, write_whole
+from fairlib.files import write_whole
+from fairlib.grading.intake.downloads import Upload
+from fairlib.grading.intake.notebook_files import Unreadable, read_notebook, recognise
+from fairlib.grading.records import UNKNOWN_LESSON, GradingFolder, Record
+from fairlib.grading.run.rebuild import rebuild
 from fairlib.grading.safe_text import one_line, student_id
-from fairlib.grading.sheet import load_sheet
 
 MAX_MODULE_BYTES = 10**6
 _LARGE_FILE = 5 * 10**6
@@ -88,9 +89,9 @@ class Intake:
         """Drop each copy that holds no work beyond another's, or that Canvas knows to be older."""
         if len(copies) == 1:
             return copies
-        sheet, by_work = load_sheet(self.course, lesson), {}
+        assignment, by_work = load_assignment(self.course, lesson), {}
         for upload, notebook in sorted(copies, key=lambda copy: copy[0].order):
-            rows = rebuild(notebook, sheet).rows
+            rows = rebuild(notebook, assignment).rows
             work = frozenset(row.source for row in rows if not row.untouched)
             by_work[work] = upload, notebook
         fullest = [copy for work, copy in by_work.items() if not any(work < w for w in by_work)]

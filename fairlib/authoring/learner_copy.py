@@ -1,15 +1,22 @@
 """How nbgrader turns a master into a learner's copy that still reads well before it is run."""
 
 import ast
+import logging
 import re
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
 from nbgrader import preprocessors
+from nbgrader.converters import GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
-from fairlib.grading.labels import SOLUTION_REGION, grade_id
+from fairlib.authoring.labels import SOLUTION_REGION, grade_id
+from fairlib.course.folder import Course
+from fairlib.files import read_files
 
 WRITTEN_STUB = "*Double-click here and write your answer.*"
 _SCOPES = (ast.FunctionDef, ast.ClassDef)
@@ -55,6 +62,17 @@ def _assigned(node: ast.AST) -> Iterator[tuple[int, str]]:
             yield from _assigned(child)
 
 
+class WriteGivens(preprocessors.NbGraderPreprocessor):
+    """Write in the givens, from the checks of the course folder that the master lies in."""
+
+    def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+        folder = Path(resources["metadata"]["path"]).resolve()
+        givens = Course(folder.parent).givens(folder.name)
+        for cell in nb.cells:
+            givens.into_cell(cell)
+        return nb, resources
+
+
 class BlankAnswers(preprocessors.ClearSolutions):
     """Leave `...` where nbgrader would raise NotImplementedError, so "Run All" gets through."""
 
@@ -94,6 +112,7 @@ def learner_copy_config(*, database: bool = False) -> Config:
     """
     config = Config()
     config.GenerateAssignment.preprocessors = [
+        WriteGivens,
         preprocessors.IncludeHeaderFooter,
         preprocessors.InstantiateTests,
         preprocessors.LockCells,
@@ -112,3 +131,18 @@ def learner_copy_config(*, database: bool = False) -> Config:
     config.SaveCells.enabled = database
     config.ClearSolutions.text_stub = WRITTEN_STUB
     return config
+
+
+def generate_copy(course: Course, lesson: str) -> dict[str, bytes]:
+    """Have nbgrader make the learner's copy of a lesson's folder, and return its files."""
+    config = learner_copy_config()
+    # nbgrader empties the folder that it writes to, so it gets one that holds nothing.
+    with tempfile.TemporaryDirectory() as scratch:
+        config.CourseDirectory.root = str(course.root.parent)
+        config.CourseDirectory.source_directory = course.root.name
+        config.CourseDirectory.release_directory = scratch
+        config.CourseDirectory.assignment_id = lesson
+        converter = GenerateAssignment(coursedir=CourseDirectory(config=config), config=config)
+        converter.log = logging.getLogger(__name__)
+        converter.start()
+        return read_files(Path(scratch, lesson))

@@ -14,11 +14,11 @@ from nbformat import NotebookNode
 from nbgrader import utils
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
 
+from fairlib.authoring.cell_names import names_in
+from fairlib.authoring.labels import ANSWER_SUFFIX, checked_exercise, label
+from fairlib.authoring.learner_copy import BlankAnswers, learner_copy_config
 from fairlib.course.exercises import Exercise
 from fairlib.course.folder import Course
-from fairlib.grading.labels import ANSWER_SUFFIX, checked_exercise, label
-from fairlib.grading.learner_copy import BlankAnswers, learner_copy_config
-from fairlib.grading.names import names_in
 
 Role = Literal["text", "setup", "demonstration", "answer", "written", "test", "task"]
 
@@ -54,7 +54,7 @@ class Slot:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Assignment:
     """`files` are those that lie beside the master; `digest` changes when a mark could."""
 
     name: str
@@ -68,33 +68,11 @@ class Sheet:
         return [slot for slot in self.slots if slot.role in roles]
 
 
-def open_course(solutions: Path | str | None) -> Course:
-    return Course.private(solutions) if solutions else Course.shipped()
-
-
-def chosen_lessons(known: list[str], wanted: list[str] | None) -> list[str]:
-    """Return the lessons that the user named, in full or by number; all if none were named.
-
-    Examples
-    --------
-    >>> chosen_lessons(["01_same_folds", "03_corrected_error"], ["3"])
-    ['03_corrected_error']
-    """
-    chosen = []
-    for word in wanted or known:
-        found = [name for name in known if word == name]
-        found = found or [name for name in known if word.zfill(2) == name.partition("_")[0]]
-        if len(found) != 1:
-            raise ValueError(f"{word!r} does not name one lesson among: {', '.join(known)}")
-        chosen += found
-    return list(dict.fromkeys(chosen))
-
-
-def load_sheet(course: Course, lesson: str) -> Sheet:
+def load_assignment(course: Course, lesson: str) -> Assignment:
     """Read a master and its checks. The result is shared: do not change it."""
     folder = course.master(lesson).parent
     paths = [path for path in sorted(folder.rglob("*")) if _is_handed_out(path, folder)]
-    paths += [course.master(lesson), *course.checks.glob(f"{lesson}.py")]
+    paths += [course.master(lesson), *filter(Path.exists, [course.checks(lesson)])]
     return _load(course, lesson, tuple((path, path.stat().st_mtime_ns) for path in paths))
 
 
@@ -109,12 +87,14 @@ def _is_handed_out(path: Path, folder: Path) -> bool:
 
 
 @cache
-def _load(course: Course, lesson: str, stamps: tuple[tuple[Path, int], ...]) -> Sheet:
+def _load(course: Course, lesson: str, stamps: tuple[tuple[Path, int], ...]) -> Assignment:
     path, private = course.master(lesson), course != Course.shipped()
     try:
         exercises = course.exercises(lesson)
         master = nbformat.read(path, as_version=4)
         label(master, {name: exercise.points for name, exercise in exercises.items()})
+        for cell in master.cells:
+            course.givens(lesson).into_cell(cell)
         _turn_solutions_off(master, lesson, exercises if private else {})
         handout = copy.deepcopy(master)
         for step in (BlankAnswers, ClearHiddenTests, ClearMarkScheme):
@@ -128,7 +108,7 @@ def _load(course: Course, lesson: str, stamps: tuple[tuple[Path, int], ...]) -> 
         if file != path and file.is_relative_to(path.parent)
     }
     digest = hashlib.sha256(b"\0".join(contents.values())).hexdigest()
-    return Sheet(lesson, private, master, _slots(master, handout, exercises), files, digest)
+    return Assignment(lesson, private, master, _slots(master, handout, exercises), files, digest)
 
 
 def _turn_solutions_off(master: NotebookNode, lesson: str, private: dict[str, Exercise]) -> None:

@@ -7,11 +7,12 @@ from functools import cache
 
 from nbgrader import api, utils
 
-from fairlib.grading.examine import Mark
-from fairlib.grading.names import relied_on
-from fairlib.grading.rebuild import Rebuilt
-from fairlib.grading.records import GradingFolder, Record, digest
-from fairlib.grading.sheet import Sheet, Slot
+from fairlib.authoring.assignment import Assignment, Slot
+from fairlib.authoring.cell_names import relied_on
+from fairlib.files import digest
+from fairlib.grading.records import GradingFolder, Record
+from fairlib.grading.run.marker import Mark
+from fairlib.grading.run.rebuild import Rebuilt
 
 
 def create_gradebook(folder: GradingFolder) -> None:
@@ -36,7 +37,9 @@ def save_marks(
 ) -> None:
     """Store the automatic scores, and note in `record` which answers they are for."""
     submission = book.find_submission_notebook(record.lesson, record.lesson, record.student)
-    slots = {slot.id: slot for slot in work.sheet.with_role("answer", "written", "test", "task")}
+    slots = {
+        slot.id: slot for slot in work.assignment.with_role("answer", "written", "test", "task")
+    }
     answers = {name: _answer_digest(work, slot) for name, slot in slots.items()}
     changed = {name for name, now in answers.items() if record.answers.get(name, now) != now}
     for grade in submission.grades:
@@ -66,10 +69,10 @@ def withdraw_marks(book: api.Gradebook, record: Record) -> None:
     book.db.commit()
 
 
-def align_cells(book: api.Gradebook, sheet: Sheet) -> None:
+def align_cells(book: api.Gradebook, assignment: Assignment) -> None:
     """Add and remove cells to fit a changed master, which nbgrader refuses once there are marks."""
     try:
-        notebook = book.find_notebook(sheet.name, sheet.name)
+        notebook = book.find_notebook(assignment.name, assignment.name)
     except api.MissingEntry:
         return
     roles = (utils.is_grade, utils.is_solution, utils.is_task, utils.is_locked)
@@ -80,7 +83,7 @@ def align_cells(book: api.Gradebook, sheet: Sheet) -> None:
         (api.SourceCell, notebook.source_cells, roles, []),
     ]
     for kind, stored, tests, entries in kinds:
-        cells = (cell for cell in sheet.master.cells if any(test(cell) for test in tests))
+        cells = (cell for cell in assignment.master.cells if any(test(cell) for test in tests))
         wanted = {cell.metadata.nbgrader.grade_id for cell in cells}
         for old in [cell for cell in stored if cell.name not in wanted]:
             for entry in entries:

@@ -6,10 +6,10 @@ from typing import Any
 
 from nbformat import NotebookNode, from_dict
 
+from fairlib.authoring.assignment import HANDOUT_IMPORT, OPEN_LESSON, Assignment, load_assignment
+from fairlib.authoring.cell_names import names_in
+from fairlib.authoring.labels import checked_exercise
 from fairlib.course.folder import Course
-from fairlib.grading.labels import checked_exercise
-from fairlib.grading.names import names_in
-from fairlib.grading.sheet import HANDOUT_IMPORT, OPEN_LESSON, Sheet, load_sheet
 
 MAX_CELLS = 2_000
 MAX_CODE_CHARACTERS = 1_000_000
@@ -58,7 +58,7 @@ def recognise(notebook: NotebookNode, course: Course) -> str:
     if opened and not named:
         raise Unreadable(f"is lesson {min(opened)[:60]}, which this course does not have")
     shares = {
-        lesson: _share_found(notebook, load_sheet(course, lesson))
+        lesson: _share_found(notebook, load_assignment(course, lesson))
         for lesson in named or course.lessons()
     }
     best = max(shares.values())
@@ -93,18 +93,18 @@ def _bare_cell(cell: Any, index: int) -> dict[str, Any]:
     }
 
 
-def _share_found(notebook: NotebookNode, sheet: Sheet) -> float:
+def _share_found(notebook: NotebookNode, assignment: Assignment) -> float:
     """The share of the lesson's answers of which the notebook shows a trace."""
     traces, defined = set[str | None](), set[str]()
     for cell in notebook.cells:
         traces |= {*cell.metadata.was, checked_exercise(cell), same_text(cell.source)}
         if cell.cell_type == "code":
             defined |= names_in(cell.source).binds
-    tests = [t for t in sheet.with_role("test") if traces & {t.id, same_text(t.cell.source)}]
+    tests = [t for t in assignment.with_role("test") if traces & {t.id, same_text(t.cell.source)}]
     found = [
         slot.id in traces
         or any(test.answer is slot for test in tests)
         or (bool(slot.needs) and slot.needs <= defined)
-        for slot in sheet.with_role("answer", "written")
+        for slot in assignment.with_role("answer", "written")
     ]
     return sum(found) / max(len(found), 1)

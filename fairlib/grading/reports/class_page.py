@@ -7,10 +7,10 @@ from typing import Any
 
 import jinja2
 
+from fairlib.authoring.assignment import Assignment
 from fairlib.course.exercises import Exercise, Function, Values
-from fairlib.grading.results import Result
+from fairlib.grading.reports.results import SubmissionResult
 from fairlib.grading.safe_text import inert_html
-from fairlib.grading.sheet import Sheet
 
 SHOWN_MISCONCEPTIONS = 3
 _ANY_EXERCISE = {
@@ -24,7 +24,7 @@ _ANY_EXERCISE = {
 }
 
 
-def describe_tests(sheet: Sheet) -> dict[str, Any]:
+def describe_tests(assignment: Assignment) -> dict[str, Any]:
     """What the page says of each test, in a form that outlasts the course folder."""
     return {
         test.id: {
@@ -32,11 +32,11 @@ def describe_tests(sheet: Sheet) -> dict[str, Any]:
             "in_kernel": bool(test.kernel_test),
             "messages": _messages(test.exercise),
         }
-        for test in sheet.with_role("test")
+        for test in assignment.with_role("test")
     }
 
 
-def class_page(rows: Sequence[Result], lessons: Mapping[str, Mapping[str, Any]]) -> str:
+def class_page(rows: Sequence[SubmissionResult], lessons: Mapping[str, Mapping[str, Any]]) -> str:
     tables = []
     for lesson, tests in sorted(lessons.items()):
         marked = [r for r in rows if r.record.lesson == lesson and r.status != "needs_review"]
@@ -49,7 +49,9 @@ def class_page(rows: Sequence[Result], lessons: Mapping[str, Mapping[str, Any]])
     return jinja2.Template(source, autoescape=True).render(tables=tables, review=review)
 
 
-def _tally(name: str, test: Mapping[str, Any], marked: Sequence[Result]) -> dict[str, Any]:
+def _tally(
+    name: str, test: Mapping[str, Any], marked: Sequence[SubmissionResult]
+) -> dict[str, Any]:
     verdicts = [row.record.verdicts[name] for row in marked if name in row.record.verdicts]
     states = Counter(state for state, _ in verdicts)
     wrong = Counter(misconception for state, misconception in verdicts if state == "wrong")

@@ -15,7 +15,7 @@ _UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError, RuntimeErro
 
 
 @dataclass
-class Names:
+class CellNames:
     """`reads` leaves out what the cell itself has set by then; `imports` maps alias to origin."""
 
     binds: set[str] = field(default_factory=set)
@@ -36,7 +36,7 @@ def statements(source: str) -> list[ast.stmt]:
 
 
 @lru_cache(maxsize=1024)
-def names_in(source: str) -> Names:
+def names_in(source: str) -> CellNames:
     """Return the names of a cell.
 
     Examples
@@ -45,7 +45,7 @@ def names_in(source: str) -> Names:
     >>> sorted(names.binds), sorted(names.reads)
     (['gap', 'k'], ['np', 'scores'])
     """
-    names, settled = Names(), set[str]()
+    names, settled = CellNames(), set[str]()
     for statement in statements(source):
         binds, reads = set[str](), set[str]()
         for symbol in _global_symbols(statement):

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from fairlib.grading.reading import Unreadable
+from fairlib.grading.intake.notebook_files import Unreadable
 
 MAX_FILES = 50_000
 MAX_ARCHIVE_BYTES = 4 * 10**9  # unpacked

@@ -11,8 +11,8 @@ from nbgrader.converters import BaseConverter, GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
-from fairlib.grading.records import write_whole
-from fairlib.grading.sheet import Sheet
+from fairlib.authoring.assignment import Assignment
+from fairlib.files import write_whole
 
 _QUIET = logging.getLogger(__name__)
 _QUIET.addHandler(logging.NullHandler())
@@ -40,12 +40,14 @@ class Converter:
         converter.convert_single_notebook(str(notebook))
 
 
-def generate_handout(sheet: Sheet, config: Config, root: Path, db_url: str = "") -> Path:
+def generate_handout(assignment: Assignment, config: Config, root: Path, db_url: str = "") -> Path:
     """Write the master to `root`/source, and return the folder of its handout in `root`/release."""
-    folder = root / "source" / sheet.name
-    for name, content in sheet.files.items():
+    folder = root / "source" / assignment.name
+    for name, content in assignment.files.items():
         write_whole(folder / name, content)
-    write_whole(folder / f"{sheet.name}.ipynb", nbformat.writes(sheet.master).encode())
+    write_whole(folder / f"{assignment.name}.ipynb", nbformat.writes(assignment.master).encode())
     converter = Converter(GenerateAssignment, config, root=str(root), db_url=db_url)
-    converter.convert(f"{root}/source/./{sheet.name}/{sheet.name}.ipynb")  # "." is the student
-    return root / "release" / sheet.name
+    converter.convert(
+        f"{root}/source/./{assignment.name}/{assignment.name}.ipynb"
+    )  # "." is the student
+    return root / "release" / assignment.name

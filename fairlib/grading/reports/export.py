@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from fairlib.grading.platform_sheet import PlatformSheet, Student, fold, parse_points
+from fairlib.grading.intake.platform_sheet import PlatformSheet, Student, fold, parse_points
 from fairlib.grading.records import UNKNOWN_LESSON
-from fairlib.grading.results import Result
+from fairlib.grading.reports.results import SubmissionResult
 
 
 @dataclass
@@ -20,11 +20,14 @@ class Filled:
 
 
 def fill_marks(
-    sheet: PlatformSheet, results: Sequence[Result], lessons: Sequence[str], points: float | None
+    sheet: PlatformSheet,
+    results: Sequence[SubmissionResult],
+    lessons: Sequence[str],
+    points: float | None,
 ) -> Filled:
     """Give each student whose `lessons` are all graded their share of the column's points."""
     filled = Filled()
-    work: dict[int, list[Result]] = {}
+    work: dict[int, list[SubmissionResult]] = {}
     for lesson in (*lessons, UNKNOWN_LESSON):
         handed_in = [result for result in results if result.record.lesson == lesson]
         for result, row in zip(handed_in, _match(sheet.students, handed_in), strict=True):
@@ -59,7 +62,7 @@ def _column_points(student: Student) -> float:
     return points
 
 
-def _match(students: Sequence[Student], results: Sequence[Result]) -> list[int | None]:
+def _match(students: Sequence[Student], results: Sequence[SubmissionResult]) -> list[int | None]:
     """Return each submission's row. A match that is not the only one is no match."""
     by_id: dict[str, list[int]] = {}
     by_key: dict[str, list[int]] = {}

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from fairlib.grading.names import BUILT_IN, names_in, relied_on
-from fairlib.grading.rebuild import Rebuilt
-from fairlib.grading.sheet import Slot
+from fairlib.authoring.assignment import Slot
+from fairlib.authoring.cell_names import BUILT_IN, names_in, relied_on
+from fairlib.grading.run.rebuild import Rebuilt
 
 # Ways to reach another cell's names or files without spelling them out.
 _INDIRECT = {"globals", "locals", "vars", "dir", "eval", "exec", "open", "get_ipython", "__main__"}
@@ -25,8 +25,8 @@ def may_need_demonstrations(work: Rebuilt, tests: Iterable[Slot]) -> bool:
     for source in relied_on(reads, work.students_code()):
         reads |= names_in(source).reads
 
-    setup = [names_in(slot.cell.source) for slot in work.sheet.with_role("setup")]
-    skipped = [names_in(slot.cell.source) for slot in work.sheet.with_role("demonstration")]
+    setup = [names_in(slot.cell.source) for slot in work.assignment.with_role("setup")]
+    skipped = [names_in(slot.cell.source) for slot in work.assignment.with_role("demonstration")]
     imported = {pair for names in setup for pair in names.imports.items()}
     constant = BUILT_IN | {alias for alias, _ in imported} | {"lesson"}
     touched = set(_INDIRECT)

@@ -10,10 +10,10 @@ from pathlib import Path
 import matplotlib
 
 from fairlib.course.folder import Course
-from fairlib.grading.sandbox import limits
+from fairlib.grading.run.sandbox import limits
 
 SCRATCH = "/scratch"
-PACKAGE = Path(__file__).resolve().parents[2]
+PACKAGE = Path(__file__).resolve().parents[3]
 _SYSTEM = ("/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 
 
@@ -26,7 +26,10 @@ def require_sandbox() -> None:
             f"(sudo apt install bubblewrap; on macOS use a Linux VM, on Windows WSL2), {risk}"
         )
     trial = subprocess.run(
-        [*walls([]), sys.executable, "-S", "-c", ""], capture_output=True, text=True, check=False
+        [*bubblewrap_command([]), sys.executable, "-S", "-c", ""],
+        capture_output=True,
+        text=True,
+        check=False,
     )
     if trial.returncode:
         cause = trial.stderr.strip().partition("\n")[0]
@@ -36,7 +39,7 @@ def require_sandbox() -> None:
         )
 
 
-def walls(secrets: Iterable[Path]) -> list[str]:
+def bubblewrap_command(secrets: Iterable[Path]) -> list[str]:
     """Return bubblewrap's command line. `secrets` stay hidden even inside a shown folder."""
     command = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--unshare-user"]
     command += ["--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"]
@@ -50,10 +53,8 @@ def walls(secrets: Iterable[Path]) -> list[str]:
     for fonts in Path(matplotlib.get_cachedir()).glob("fontlist-*.json"):
         command += ["--ro-bind", str(fonts), f"{SCRATCH}/.cache/matplotlib/{fonts.name}"]
 
-    course = Course.shipped()
-    copies = [Path(folder, "fairlib", "course") for folder in package_folders()]
-    hidden = [course.masters, course.checks, *secrets]
-    hidden += [copy / name for copy in copies for name in ("checks", "shipped")]
+    installed = [Path(folder, "fairlib", "course", "shipped") for folder in package_folders()]
+    hidden = [Course.shipped().root, *installed, *secrets]
     masks = {
         path / secret.relative_to(path.resolve())
         for secret in (secret.resolve() for secret in hidden if secret.exists())

@@ -1,0 +1,40 @@
+from . import comparison, datasets, evaluation, folds, plots, simulation, stats
+from .comparison import Comparison, compare
+from .evaluation import Metric, Scores, evaluate
+from .evaluation.extrapolation import extrapolate
+from .folds import Folds, forward_blocks, group_folds, shuffled_folds, stratified_folds
+from .stats import (
+    Difference,
+    Interval,
+    bootstrap_bias_correction,
+    difference,
+    holm,
+    rank_models,
+)
+
+__all__ = [
+    "Comparison",
+    "Difference",
+    "Folds",
+    "Interval",
+    "Metric",
+    "Scores",
+    "bootstrap_bias_correction",
+    "compare",
+    "comparison",
+    "datasets",
+    "difference",
+    "evaluate",
+    "evaluation",
+    "extrapolate",
+    "folds",
+    "forward_blocks",
+    "group_folds",
+    "holm",
+    "plots",
+    "rank_models",
+    "shuffled_folds",
+    "simulation",
+    "stats",
+    "stratified_folds",
+]

@@ -1,0 +1,82 @@
+"""An exercise's given numbers, typed once in its check and written into the notebook.
+
+A master quotes one as `{{ name }}` in its text, and takes it with `lesson.given("name")` in its
+code. A learner's copy has the value in both places, so no student's kernel reads a checks file.
+"""
+
+import pprint
+import re
+import string
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from fairlib.course.exercises import Exercise
+from fairlib.course.probing import plain
+
+_IN_TEXT = re.compile(r"\{\{ (?P<field>\w+(?:\[[^\]]+\])*)(?::(?P<format>\S+))? \}\}")
+_IN_CODE = re.compile(r"""\blesson\.given\(\s*["'](?P<field>\w+)["']\s*\)""")
+_LINE_WIDTH = 92
+
+
+class Givens(dict[str, Any]):
+    """All the givens of one lesson, by name.
+
+    Examples
+    --------
+    >>> givens = Givens(gaps=np.array([0.02, -0.01]))
+    >>> givens.into_text("They are {{ gaps:.0% }}, and the first is {{ gaps[0] }}.")
+    'They are 2%, −1%, and the first is 0.02.'
+    >>> givens.into_code('gaps = lesson.given("gaps")')
+    'gaps = np.array([0.02, -0.01])'
+    """
+
+    @classmethod
+    def of(cls, exercises: Iterable[Exercise]) -> "Givens":
+        givens = cls()
+        for exercise in exercises:
+            for name, value in exercise.givens.items():
+                if givens.setdefault(name, value) is not value:
+                    raise ValueError(f"Two exercises give different values the name {name!r}")
+        return givens
+
+    def __missing__(self, name: str) -> Any:
+        raise ValueError(f"No exercise gives {name!r}. The givens are: {', '.join(self) or 'none'}")
+
+    def into_text(self, markdown: str) -> str:
+        def words(quoted: re.Match[str]) -> str:
+            value, _ = string.Formatter().get_field(quoted["field"], (), self)
+            items = np.ravel(np.array(value, dtype=object))
+            text = ", ".join(format(item, quoted["format"] or "") for item in items)
+            return re.sub(r"(?<!\w)-(?=\d)", "−", text)
+
+        return _IN_TEXT.sub(words, markdown)
+
+    def into_code(self, code: str) -> str:
+        def literal(call: re.Match[str]) -> str:
+            column = call.start() - code.rfind("\n", 0, call.start()) - 1
+            return _literal(self[call["field"]], column)
+
+        return _IN_CODE.sub(literal, code)
+
+    def into_cell(self, cell: Any) -> None:
+        write = self.into_code if cell.cell_type == "code" else self.into_text
+        cell.source = write(cell.source)
+
+
+def _literal(value: Any, column: int) -> str:
+    """Write code that makes `value`, with its later lines aligned to start at `column`."""
+    if hasattr(value, "columns"):
+        table = {name: plain(value[name]) for name in value.columns}
+        index = _literal(plain(value.index), 10)
+        return f"pd.DataFrame(\n    {_literal(table, 4)},\n    index={index},\n)"
+    if isinstance(value, np.ndarray):
+        return f"np.array({_literal(value.tolist(), column + len('np.array('))})"
+    if isinstance(value, Mapping):
+        entries = (
+            f"{key!r}: {_literal(item, column + len(repr(key)) + 3)}" for key, item in value.items()
+        )
+        return "{" + f",\n{' ' * (column + 1)}".join(entries) + "}"
+    text = pprint.pformat(plain(value), width=_LINE_WIDTH - column, compact=True)
+    return text.replace("\n", "\n" + " " * column)

@@ -1,0 +1,1 @@
+"""From marks to grades.csv, feedback pages, the class page and the platform's sheet."""

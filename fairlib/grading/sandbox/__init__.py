@@ -1,4 +1,0 @@
-"""Run students' code where it can neither see nor harm anything.
-
-`walls` and `session` run in the grader. `forkserver` and `kernel` run inside bubblewrap.
-"""
