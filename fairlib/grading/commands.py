@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fairlib.grading.export_command import add_export_command
+
 if TYPE_CHECKING:
     from fairlib.grading.reports.results import SubmissionResult
 
@@ -28,7 +30,7 @@ def add_commands(subparsers: Any) -> None:
     add("out", type=Path, metavar="OUT", help="the folder for the handouts")
 
     add = command("grade", _grade, "grade a class's notebooks", "--solutions")
-    add("submissions", type=Path, metavar="SUBMISSIONS", help="a Canvas or Moodle zip, or a folder")
+    add("submissions", type=Path, metavar="SUBMISSIONS", help="a platform's zip, or a folder")
     add("--out", type=Path, required=True, metavar="DIR", help="for marks and feedback")
     add("--timeout", type=_positive, metavar="SECONDS", help="for each cell (default: 30)")
     add("--jobs", type=_count, metavar="N", help="notebooks at a time (default: one a core)")
@@ -38,12 +40,7 @@ def add_commands(subparsers: Any) -> None:
     add("directory", type=Path, metavar="DIR", help="the --out of `fairlib grade`")
     add("--no-browser", action="store_true", help="only print the address")
 
-    add = command("export", _export, "fill marks into a Canvas or Moodle CSV", "--lessons")
-    add("directory", type=Path, metavar="DIR", help="the --out of `fairlib grade`")
-    add("gradebook", type=Path, metavar="GRADEBOOK", help="the CSV that the platform exported")
-    add("--column", required=True, help="the column to fill")
-    add("--points", type=_positive, help="what the column is out of (default: as the file says)")
-    add("--out", type=Path, metavar="FILE", help="(default: GRADEBOOK-filled.csv)")
+    add_export_command(subparsers)
 
     add = command("private-course", _private, "copy lessons to change for credit", "--lessons")
     add("directory", type=Path, metavar="DIR", help="the private course folder")
@@ -106,31 +103,6 @@ def _mark(arguments: argparse.Namespace) -> int:
     formgrader.serve(folder, browser=not arguments.no_browser)
     print("Putting your marks into the feedback pages.", flush=True)
     _print_results(writing.write_reports(folder), arguments.directory)
-    return 0
-
-
-def _export(arguments: argparse.Namespace) -> int:
-    from fairlib.course.folder import chosen_lessons
-    from fairlib.grading import records
-    from fairlib.grading.intake import platform_sheet
-    from fairlib.grading.reports import export, writing
-
-    source = arguments.gradebook
-    out = arguments.out or source.with_name(f"{source.stem}-filled.csv")
-    if out.exists() and out.samefile(source):
-        raise ValueError("--out must not be the platform's own file, which is kept as it is")
-    sheet = platform_sheet.PlatformSheet(source, arguments.column)
-    results = writing.write_reports(records.GradingFolder.existing(arguments.directory))
-    known = sorted({result.record.lesson for result in results} - {records.UNKNOWN_LESSON})
-    if len(known) != 1 and not arguments.lessons:
-        raise ValueError(f"Say with --lessons which count for this column: {', '.join(known)}")
-    lessons = chosen_lessons(known, arguments.lessons)
-    filled = export.fill_marks(sheet, results, lessons, arguments.points)
-    out.write_bytes(sheet.to_bytes())
-    print(f"Filled {len(filled.marked)} of {len(sheet.students)} marks into {out}")
-    _print_list("Unfinished", filled.unfinished)
-    _print_list("Did not submit", filled.absent)
-    _print_list("Unmatched: submitted, but not found once in the file", filled.unmatched)
     return 0
 
 

@@ -23,6 +23,10 @@ class Record:
     platform_id: str = ""
     origin: str = ""  # the file in the download
     remarks: list[str] = field(default_factory=list)  # on the files that were handed in
+    platform: str = ""  # whose download it came in; empty for a plain folder
+    late: bool = False  # as far as the download says
+    attachments: list[str] = field(default_factory=list)  # names of the other files handed in
+    likeness: str = ""  # what the answers share with the public solutions, or with a classmate's
     problem: str = ""  # why there is no mark
     graded: str = ""  # a digest of the submitted files, once they are graded
     basis: str = ""  # a digest of the lesson and the settings that they were graded with

@@ -45,7 +45,7 @@ def result_of(
     notes = [f"still to mark: {', '.join(waiting)}"] if waiting else []
     comments = sorted((comment.id, comment.comment) for comment in submission.comments)
     stamp = digest([sorted((g.id, g.score) for g in grades), comments, penalty, waiting])
-    note = "; ".join(notes + record.remarks + record.notes)
+    note = "; ".join(filter(None, [*notes, record.likeness, *record.remarks, *record.notes]))
     return SubmissionResult(
         record, "awaiting_marks" if waiting else "graded", score, total, note, stamp
     )
@@ -54,10 +54,10 @@ def result_of(
 def grades_csv(rows: Iterable[SubmissionResult]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(["student", "lesson", "score", "max_score", "status", "note"])
+    writer.writerow(["student", "lesson", "score", "max_score", "status", "note", "late"])
     for row in rows:
         lesson = "" if row.record.lesson == UNKNOWN_LESSON else row.record.lesson
         scores = ["" if score is None else f"{score:g}" for score in (row.score, row.max_score)]
         name, note = spreadsheet_text(row.record.name), spreadsheet_text(row.note)
-        writer.writerow([name, lesson, *scores, row.status, note])
+        writer.writerow([name, lesson, *scores, row.status, note, "yes" if row.record.late else ""])
     return text.getvalue().encode()
