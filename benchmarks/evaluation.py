@@ -86,14 +86,17 @@ def measure(case: Case) -> dict[str, Any]:
 
 
 def peak_mb(case: Case, setting: str) -> int:
-    """The most memory that a fresh process and its workers hold at once, shared pages split."""
+    """The most resident memory of a fresh process and its workers, less file-backed pages.
+
+    Libraries' code is mapped into every worker, and would otherwise be counted once for each.
+    """
     command = [sys.executable, "-m", "benchmarks.evaluation", "--once", setting, case.name]
     peak = 0
     with psutil.Popen(command) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
-                family = [p.memory_full_info() for p in (process, *process.children(True))]
-                peak = max(peak, sum(getattr(memory, "pss", memory.uss) for memory in family))
+                family = [p.memory_info() for p in (process, *process.children(True))]
+                peak = max(peak, sum(m.rss - getattr(m, "shared", 0) for m in family))
             sleep(0.02)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold, PredefinedSplit, StratifiedGroupKFold, check_cv
 from sklearn.utils.multiclass import type_of_target
 
+from fairlib.evaluation.metric import Metric
 from fairlib.evaluation.rows import Rows
 from fairlib.folds import (
     Design,
@@ -69,8 +70,10 @@ def has_classes(rows: Rows) -> bool:
     return rows.y is not None and type_of_target(rows.y, "y") in ("binary", "multiclass")
 
 
-def require_every_class(splits: tuple[Split, ...], rows: Rows, metric_name: str) -> None:
-    """Refuse splits in which a test set lacks a class."""
+def require_scorable(metric: Metric | None, splits: tuple[Split, ...], rows: Rows) -> None:
+    """Refuse splits in which a test set lacks a class that the metric needs."""
+    if metric is None or not metric.needs_every_class or not has_classes(rows):
+        return
     classes = label_codes(rows.y, "y")
     counts = _class_counts(splits, classes)
     if counts.all():
@@ -81,7 +84,7 @@ def require_every_class(splits: tuple[Split, ...], rows: Rows, metric_name: str)
     total = totals[rarest]
     remedy = f"stratified folds with k={total} at most" if total > 1 else "more rows of it"
     raise ValueError(
-        f"{metric_name} needs every class in every test fold, but split "
+        f"{metric.name} needs every class in every test fold, but split "
         f"{counts[:, rarest].argmin()} has no row of class {label!r}. That class has {total} "
         f"{'rows' if total > 1 else 'row'}: use {remedy}, or another metric."
     )

@@ -1,34 +1,20 @@
 """Score several models on the same splits."""
 
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from copy import deepcopy
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone, is_classifier
-from sklearn.exceptions import FitFailedWarning
 
-from fairlib.evaluation.design import draw, freeze, has_classes, require_every_class
-from fairlib.evaluation.fitting import (
-    choice_of,
-    fit,
-    own_metric,
-    require_reachable_searches,
-    search_metric,
-)
-from fairlib.evaluation.held_out import Outcome
+from fairlib.evaluation._fast.runner import running
+from fairlib.evaluation._fast.searches import InnerLoops
+from fairlib.evaluation.design import freeze, require_scorable
+from fairlib.evaluation.fitting import own_metric, require_reachable_searches
+from fairlib.evaluation.jobs import Job, run_job
 from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.plan import Plan, configured, plan_for
-from fairlib.evaluation.repeated_warnings import Caught, collected, issue_once
+from fairlib.evaluation.repeated_warnings import collected, issue_once
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.runner import Task, running
 from fairlib.evaluation.scores import Scores
-from fairlib.evaluation.search import Result, cause, choose, score_candidates
-from fairlib.folds import Folds, Split
 
 
 def evaluate(
@@ -86,22 +72,20 @@ def evaluate(
         if folds.grouped:
             for model in models.values():
                 require_reachable_searches(model)
-        _require_scorable(metric, folds.splits, rows)
-        outcomes, from_fits = _run(_jobs(models, rows, folds, metric), rows, metric, n_jobs)
-    issue_once(caught + from_fits)
+        require_scorable(metric, folds.splits, rows)
+        # Ordered by split, then model, so that the pace of the first jobs predicts the rest.
+        jobs = [
+            Job(name, model, number, split)
+            for number, split in enumerate(folds)
+            for name, model in models.items()
+        ]
+        inner = InnerLoops(jobs, rows, metric)
+        with running(n_jobs, len(inner.tasks) + len(jobs), len(rows)) as runner:
+            jobs = inner.tuned_jobs(runner.run(inner.tasks))
+            outcomes = runner.run([(run_job, job, rows, metric) for job in jobs])
+    issue_once(caught + runner.caught)
     by_name = {name: outcomes[at :: len(models)] for at, name in enumerate(models)}
     return Scores(folds, metric, models, rows, by_name)
-
-
-@dataclass(frozen=True)
-class _Job:
-    """One model on one outer split. A search on the fast route has a plan and inner splits."""
-
-    label: str
-    model: Any
-    split: Split
-    plan: Plan | None = None
-    inner: tuple[Split, ...] = ()
 
 
 def _cloned(models: Mapping[str, Any]) -> dict[str, Any]:
@@ -119,70 +103,3 @@ def _common_metric(models: dict[str, Any]) -> Metric:
         listed = ", ".join(f"{name!r} by {metric.name}" for name, metric in metrics.items())
         raise ValueError(f"The models score themselves differently ({listed}): pass scoring=.")
     return next(iter(metrics.values()))
-
-
-def _require_scorable(metric: Metric | None, splits: tuple[Split, ...], rows: Rows) -> None:
-    if metric is not None and metric.needs_every_class and has_classes(rows):
-        require_every_class(splits, rows, metric.name)
-
-
-def _jobs(models: dict[str, Any], rows: Rows, folds: Folds, metric: Metric) -> list[_Job]:
-    """Ordered by split, then model, so that the pace of the first jobs predicts the rest."""
-    plans = {name: None if metric.inspects_model else plan_for(m) for name, m in models.items()}
-    jobs = []
-    for number, split in enumerate(folds):
-        for name, model in models.items():
-            label, plan = f"Model {name!r} failed on split {number}", plans[name]
-            with _blamed_on(label):
-                inner = _inner_splits(model, rows, split[0]) if plan else ()
-            jobs.append(_Job(label, model, split, plan, inner))
-    return jobs
-
-
-def _inner_splits(search: Any, rows: Rows, train: np.ndarray) -> tuple[Split, ...]:
-    """A search's splits of the outer training rows, as positions in the whole table."""
-    known = rows.take(train)
-    splits = draw(deepcopy(search.cv), known, is_classifier(search))
-    _require_scorable(search_metric(search), splits, known)
-    positions = train.astype(np.min_scalar_type(len(rows)))  # all jobs' splits are held at once
-    return tuple((positions[a], positions[b]) for a, b in splits)
-
-
-def _run(
-    jobs: list[_Job], rows: Rows, metric: Metric, n_jobs: int | None
-) -> tuple[list[Outcome], Caught]:
-    """First all inner splits of all searches, then all outer fits."""
-    inner: list[Task] = [(score_candidates, j.plan, rows, *s) for j in jobs for s in j.inner]
-    with running(n_jobs, len(inner) + len(jobs), len(rows)) as runner:
-        results = iter(runner.run(inner))
-        outer: list[Task] = [
-            (_outcome, replace(job, inner=()), list(islice(results, len(job.inner))), rows, metric)
-            for job in jobs
-        ]
-        return runner.run(outer), runner.caught
-
-
-def _outcome(job: _Job, inner: list[list[Result]], rows: Rows, metric: Metric) -> Outcome:
-    with _blamed_on(job.label):
-        train, test = rows.split(job.model, *job.split)
-        if job.plan is None:
-            fitted = fit(job.model, train)
-            choice, failures = choice_of(fitted)
-        else:
-            choice, failures = choose(job.plan, inner, strict=job.model.error_score == "raise")
-            fitted = fit(configured(job.model.estimator, choice), train)
-            if failures:
-                message = "Some candidates of a search failed: see the result's `failures`."
-                warnings.warn(message, FitFailedWarning, stacklevel=1)
-        score, prediction = metric.score_model(fitted, test)
-        if not np.isfinite(score):
-            raise ValueError(f"{metric.name} is {score} on these {len(test)} test rows")
-    return Outcome(score, prediction, choice, failures)
-
-
-@contextmanager
-def _blamed_on(label: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        raise ValueError(f"{label}: {cause(error).removeprefix('ValueError: ')}") from error

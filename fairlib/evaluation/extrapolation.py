@@ -96,7 +96,7 @@ def extrapolate(
     if full.folds.design == "forward blocks":
         raise ValueError("Forward blocks have no one training size to extrapolate from.")
     rng = np.random.default_rng(seed)
-    places = [_places_in_queue(full, train, rng) for train, _ in full.folds]
+    places = [_keeping_order(full, train, rng) for train, _ in full.folds]
     runs = []
     for share in shares:
         pairs = zip(full.folds, places, strict=True)
@@ -110,7 +110,7 @@ def extrapolate(
     return Extrapolation(sizes, means, full.folds.n_rows, curve, full.metric)
 
 
-def _places_in_queue(scores: Scores, train: NDArray, rng: np.random.Generator) -> NDArray:
+def _keeping_order(scores: Scores, train: NDArray, rng: np.random.Generator) -> NDArray:
     """A random place in [0, 1) for each training row; a smaller set keeps the first places."""
     folds = scores.folds
     if folds.groups is not None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sklearn import metrics
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from fairlib.evaluation.direct_scores import direct_score
+from fairlib.evaluation._fast.direct_scores import direct_score
 from fairlib.evaluation.prediction import Prediction, formula_of, method_asked
 from fairlib.evaluation.rows import Rows
 

@@ -8,11 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import get_tags, indexable
 
+from fairlib.evaluation._fast.joblib_internals import SentOnce
 from fairlib.folds import count_rows, label_codes
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Rows(SentOnce):
     """X and y stay the kind of object that the caller gave, so data frames reach models whole."""
 
     X: Any
@@ -40,10 +41,6 @@ class Rows:
 
     def __len__(self) -> int:
         return count_rows(self.X)
-
-    def __sizeof__(self) -> int:
-        # joblib sends an argument to a dask cluster once, not per task, only if it looks large.
-        return 1024 + 8 * len(self)
 
     def take(self, positions: NDArray) -> "Rows":
         columns = (self.X, self.y, self.weights, self.groups)
@@ -78,7 +75,8 @@ def _take(column: Any, positions: NDArray) -> Any:
 
 def _copy(column: Any) -> Any:
     if isinstance(column, np.ndarray):
-        return column.copy(order="K")  # the memory layout decides the order of sums
+        # Another memory layout would change the order of sums, and so their last bits.
+        return column.copy(order="K")
     return column.copy() if hasattr(column, "copy") else column
 
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import get_scorer
 
-from fairlib.evaluation.direct_scores import direct_score
+from fairlib.evaluation._fast.direct_scores import direct_score
 from fairlib.evaluation.metric import Metric
 from fairlib.evaluation.prediction import Prediction
 

@@ -1,4 +1,4 @@
-"""The fast route through a search: score a plan on one inner split, then choose a winner."""
+"""Score all candidates of a plan on one inner split, and choose a winner from all splits."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -8,22 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from fairlib.evaluation._fast.plan import Branch, Family, Plan
 from fairlib.evaluation.fitting import Failure, Setting, fit
-from fairlib.evaluation.plan import Branch, Family, Plan
+from fairlib.evaluation.jobs import cause
 from fairlib.evaluation.rows import Rows
 
-Result = float | str  # a candidate's score, or why it has none
-Results = Iterator[tuple[int, Result]]
+ScoreOrCause = float | str  # a candidate's score, or why it has none
+Numbered = Iterator[tuple[int, ScoreOrCause]]
 
 
-def score_candidates(plan: Plan, rows: Rows, train: NDArray, test: NDArray) -> list[Result]:
+def score_candidates(plan: Plan, rows: Rows, train: NDArray, test: NDArray) -> list[ScoreOrCause]:
     """Every candidate's result on one inner split."""
     results = dict(_descend(plan.root, rows.take(train), rows.take(test)))
     return [results[number] for number in range(len(plan.settings))]
 
 
 def choose(
-    plan: Plan, by_split: Sequence[list[Result]], strict: bool
+    plan: Plan, by_split: Sequence[list[ScoreOrCause]], strict: bool
 ) -> tuple[Setting, list[Failure]]:
     """The first candidate with the best mean, and those that failed. `strict` allows no failure."""
     failures, complete, scores = [], [], []
@@ -41,18 +42,14 @@ def choose(
     return complete[np.mean(scores, axis=1).argmax()], failures
 
 
-def cause(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}"
-
-
-def _descend(branch: Branch, train: Rows, test: Rows) -> Results:
+def _descend(branch: Branch, train: Rows, test: Rows) -> Numbered:
     for family in branch.families.values():
         yield from _score_family(family, train, test)
     for below in branch.branches.values():
         yield from _score_branch(below, train, test)
 
 
-def _score_branch(branch: Branch, train: Rows, test: Rows) -> Results:
+def _score_branch(branch: Branch, train: Rows, test: Rows) -> Numbered:
     before = _global_random_state()
     try:
         prepared = _transform(branch.step, train, test)
@@ -62,7 +59,7 @@ def _score_branch(branch: Branch, train: Rows, test: Rows) -> Results:
     if len(branch.candidates) == 1 or _global_random_state() == before:
         yield from _descend(branch, *prepared)
         return
-    # The step is random and unseeded, so each candidate is owed a draw of its own.
+    # The step drew from NumPy's global generator, so each candidate needs a fit of its own.
     first, *others = branch.candidates
     yield from _descend(_only(branch, first), *prepared)
     del prepared
@@ -79,11 +76,12 @@ def _transform(step: Any, train: Rows, test: Rows) -> tuple[Rows, Rows]:
     return train.with_X(X), test.with_X(step.transform(test.X))
 
 
-def _score_family(family: Family, train: Rows, test: Rows) -> Results:
+def _score_family(family: Family, train: Rows, test: Rows) -> Numbered:
     left, metric = dict(family.models), family.metric
     if family.shortcut and len(left) > 1 and metric.from_predictions:
         numbers, models = list(left), list(left.values())
-        with suppress(Exception):  # fitting one by one shows which candidates are at fault
+        # If the shortcut fails, fitting one by one below shows which candidates are at fault.
+        with suppress(Exception):
             method = metric.method(models[0])
             for position, prediction in family.shortcut.predict(models, train, test.X, method):
                 yield numbers[position], metric.score(prediction, test.y, test.weights)

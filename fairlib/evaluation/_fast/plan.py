@@ -15,10 +15,10 @@ from sklearn.model_selection import (
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from fairlib.evaluation._fast.shortcuts import shortcut_for
+from fairlib.evaluation._fast.shortcuts.shortcut import Shortcut
 from fairlib.evaluation.fitting import Setting, own_metric, search_metric
 from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.shortcuts import shortcut_for
-from fairlib.evaluation.shortcuts.interface import Shortcut
 
 # A search or pipeline with any other attribute is left to scikit-learn.
 _SEARCH_OPTIONS = {
@@ -54,8 +54,8 @@ class Plan:
 
 
 def plan_for(model: Any) -> Plan | None:
-    """The plan for a search, or None for anything that the fast route does not model."""
-    if not _is_modelled(model):
+    """The plan for a search, or None for a model that is left to scikit-learn."""
+    if not _can_be_planned(model):
         return None
     try:
         metric = search_metric(model)
@@ -64,12 +64,12 @@ def plan_for(model: Any) -> Plan | None:
         plan = Plan(_settings(model), Branch())
         for number, setting in enumerate(plan.settings):
             _add(plan.root, number, _steps(model.estimator, setting), metric)
-    except Exception:  # a faulty search gets scikit-learn's own message, on the plain route
+    except Exception:  # Left to scikit-learn, a faulty search gets its usual error message.
         return None
     return plan if plan.settings else None
 
 
-def _is_modelled(model: Any) -> bool:
+def _can_be_planned(model: Any) -> bool:
     if type(model) not in (GridSearchCV, RandomizedSearchCV):
         return False
     inner = model.estimator

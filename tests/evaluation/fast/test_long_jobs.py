@@ -21,7 +21,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 import fairlib as fl
-from fairlib.evaluation import progress, runner
+from fairlib.evaluation import progress
+from fairlib.evaluation._fast import runner
 
 X, y = make_classification(120, random_state=0)
 MODELS = {
@@ -73,7 +74,7 @@ def test_the_default_stays_here_when_told_to_or_already_in_a_worker(eager):
 
 
 def test_new_workers_are_started_only_for_long_jobs(monkeypatch):
-    monkeypatch.setattr(runner.multiprocessing, "active_children", list)
+    monkeypatch.setattr(runner, "workers_are_running", lambda: False)
     assert not runner._workers_pay(elapsed=1, seconds_left=1)
     assert runner._workers_pay(elapsed=1, seconds_left=60)
 
@@ -131,7 +132,7 @@ def hang(*_):
     os.write(1, b"%d\\n" % os.getpid())
     time.sleep(600)
 
-fl.evaluation.runner._workers_pay = lambda elapsed, left: True
+fl.evaluation._fast.runner._workers_pay = lambda elapsed, left: True
 try:
     run(hang, n_jobs=N_JOBS)
 except KeyboardInterrupt:

@@ -6,9 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 
-from fairlib.evaluation.prediction import Prediction
-from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.shortcuts.interface import (
+from fairlib.evaluation._fast.shortcuts.shortcut import (
     Answers,
     Shortcut,
     doubles,
@@ -16,6 +14,8 @@ from fairlib.evaluation.shortcuts.interface import (
     is_dense,
     tally,
 )
+from fairlib.evaluation.prediction import Prediction
+from fairlib.evaluation.rows import Rows
 
 
 def accepts(model: Any) -> bool:
@@ -36,8 +36,8 @@ def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers
     depth = min(max(model.n_neighbors for model in models) + 1, len(y))
     index = NearestNeighbors(n_neighbors=depth, **options).fit(train.X)
     distances, neighbours = index.kneighbors(X_test)
-    clear_after = _clear_gaps(distances, train.X, X_test)
-    all_clear = clear_after.all()
+    untied_after = _untied_ranks(distances, train.X, X_test)
+    none_tied = untied_after.all()
     classes = None
     if isinstance(models[0], KNeighborsClassifier):
         classes, y = np.unique(y, return_inverse=True)
@@ -45,7 +45,7 @@ def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers
     one_algorithm = depth < len(y) // 2
     on_tree = one_algorithm and _uses_tree(index)
 
-    heads, counted = 0, 0  # the plain votes of the first `counted` neighbours
+    votes, counted = 0, 0  # the plain votes of the first `counted` neighbours
 
     for position, model in sorted(enumerate(models), key=lambda pair: pair[1].n_neighbors):
         k, weighted = model.n_neighbors, model.weights == "distance"
@@ -53,9 +53,9 @@ def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers
             continue
         nearest = neighbours[:, :k]
         # Counting votes needs only the right set of neighbours; a sum of floats needs their order.
-        gaps = clear_after[:, (0 if weighted or classes is None else k - 1) : k]
-        clear = all_clear or gaps.all()
-        if not clear:
+        gaps = untied_after[:, (0 if weighted or classes is None else k - 1) : k]
+        untied = none_tied or gaps.all()
+        if not untied:
             if not on_tree:
                 continue
             # A tree answers each row on its own, so asking again breaks ties as scikit-learn does.
@@ -64,11 +64,11 @@ def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers
         weights = _inverse(distances[:, :k]) if weighted else None
         if classes is None:
             values = _average(y[nearest], weights)
-        elif weighted or not clear:
-            values = _elect(tally(y[nearest], len(classes), weights), classes, method)
+        elif weighted or not untied:
+            values = _from_votes(tally(y[nearest], len(classes), weights), classes, method)
         else:
-            heads, counted = heads + tally(y[nearest[:, counted:]], len(classes)), k
-            values = _elect(heads, classes, method)
+            votes, counted = votes + tally(y[nearest[:, counted:]], len(classes)), k
+            values = _from_votes(votes, classes, method)
         if values is not None:
             yield position, Prediction(method, values, classes)
 
@@ -85,7 +85,7 @@ def _inverse(distances: NDArray) -> NDArray:
         return np.where(distances[:, :1] == 0, distances == 0, 1 / distances)
 
 
-def _clear_gaps(distances: NDArray, X_train: Any, X_test: Any) -> NDArray[np.bool_]:
+def _untied_ranks(distances: NDArray, X_train: Any, X_test: Any) -> NDArray[np.bool_]:
     """For each test row and rank, whether the next neighbour is farther beyond rounding."""
     squares = distances**2
     largest_norm = max(np.vecdot(X, X).max() for X in map(doubles, (X_train, X_test)))
@@ -100,7 +100,7 @@ def _average(targets: NDArray, weights: NDArray | None) -> NDArray:
     return ((targets * weights).sum(axis=1) / weights.sum(axis=1)).astype(float)
 
 
-def _elect(votes: Any, classes: NDArray, method: str) -> Any:
+def _from_votes(votes: Any, classes: NDArray, method: str) -> Any:
     if method == "predict_proba":
         return votes / votes.sum(axis=1, keepdims=True)
     if votes.dtype.kind == "f":

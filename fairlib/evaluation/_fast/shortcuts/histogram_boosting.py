@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
+from fairlib.evaluation._fast.shortcuts.shortcut import Answers, Shortcut, is_count, is_seeded
 from fairlib.evaluation.fitting import fit
 from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.shortcuts.interface import Answers, Shortcut, is_count, is_seeded
 
 
 def accepts(model: Any) -> bool:

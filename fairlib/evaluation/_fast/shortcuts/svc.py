@@ -10,12 +10,18 @@ from sklearn import config_context
 from sklearn.svm import SVC
 from sklearn.utils import check_array
 
+from fairlib.evaluation._fast.shortcuts.shortcut import (
+    Answers,
+    Shortcut,
+    is_dense,
+    is_positive,
+    tally,
+)
 from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.shortcuts.interface import Answers, Shortcut, is_dense, is_positive, tally
 
 MAX_PAIRS = 5_000_000  # distances and kernel values for so many pairs of rows take 80 MB
-PAIRS_PER_FIT = 250_000  # an easy fit needs few kernel values, and costs about as much as these
+PAIRS_PER_FIT = 250_000  # computing this many kernel values costs about as much as an easy fit
 
 
 def accepts(model: Any) -> bool:
@@ -72,7 +78,7 @@ def _answer(model: Any, test_kernel: NDArray, method: str) -> NDArray | None:
     """The prediction, unless rounding could change a label or the order of two rows."""
     rounding = 1e-12 * (np.abs(model.dual_coef_).sum() + np.abs(model.intercept_).max())
     if len(model.classes_) > 2:
-        return _duel(model, test_kernel, rounding) if method == "predict" else None
+        return _one_against_one(model, test_kernel, rounding) if method == "predict" else None
     margins = test_kernel[:, model.support_] @ model.dual_coef_[0] + model.intercept_[0]
     if np.abs(margins).min() <= rounding:
         return None
@@ -81,8 +87,8 @@ def _answer(model: Any, test_kernel: NDArray, method: str) -> NDArray | None:
     return margins if np.all(np.diff(np.sort(margins)) > rounding) else None
 
 
-def _duel(model: Any, test_kernel: NDArray, rounding: float) -> NDArray | None:
-    """Each pair of classes holds a duel, and the first class with the most wins is predicted."""
+def _one_against_one(model: Any, test_kernel: NDArray, rounding: float) -> NDArray | None:
+    """Each pair of classes casts a vote, and the first class with the most is predicted."""
     model.decision_function_shape = "ovo"
     margins = model.decision_function(test_kernel)
     if np.abs(margins).min() <= rounding:

@@ -1,0 +1,65 @@
+"""Tune searches ahead of their outer fits, with one task for each inner split."""
+
+import warnings
+from copy import deepcopy
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.exceptions import FitFailedWarning
+
+from fairlib.evaluation._fast.candidates import ScoreOrCause, choose, score_candidates
+from fairlib.evaluation._fast.plan import Plan, configured, plan_for
+from fairlib.evaluation._fast.runner import Task
+from fairlib.evaluation.design import draw, require_scorable
+from fairlib.evaluation.fitting import search_metric
+from fairlib.evaluation.jobs import Job, blamed_on
+from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.rows import Rows
+
+
+class InnerLoops:
+    """The inner loops of the jobs whose search has a plan. Other jobs pass through unchanged."""
+
+    def __init__(self, jobs: list[Job], rows: Rows, metric: Metric) -> None:
+        # Jobs that hold the same model share its plan. A scorer that inspects the model must be
+        # shown the search itself, not its winner, so then there are no plans.
+        models = {id(job.model): job.model for job in jobs if not metric.inspects_model}
+        plans = {key: plan_for(model) for key, model in models.items()}
+        self.tasks: list[Task] = []
+        self._jobs: list[tuple[Job, Plan | None, int]] = []
+        for job in jobs:
+            plan = plans.get(id(job.model))
+            tasks = _inner_tasks(job, plan, rows) if plan else []
+            self.tasks += tasks
+            self._jobs.append((job, plan, len(tasks)))
+
+    def tuned_jobs(self, results: list[list[ScoreOrCause]]) -> list[Job]:
+        """The jobs with each search replaced by its winner, given the results of `tasks`."""
+        remaining = iter(results)
+        return [
+            _with_winner(job, plan, list(islice(remaining, n_tasks))) if plan else job
+            for job, plan, n_tasks in self._jobs
+        ]
+
+
+def _inner_tasks(job: Job, plan: Plan, rows: Rows) -> list[Task]:
+    search, train = job.model, job.split[0]
+    training_rows = rows.take(train)
+    with blamed_on(job):
+        splits = draw(deepcopy(search.cv), training_rows, is_classifier(search))
+        require_scorable(search_metric(search), splits, training_rows)
+    # The inner splits of all jobs are held at once, so they get the smallest integer type.
+    positions = train.astype(np.min_scalar_type(len(rows)))
+    return [(score_candidates, plan, rows, positions[a], positions[b]) for a, b in splits]
+
+
+def _with_winner(job: Job, plan: Plan, by_split: list[list[ScoreOrCause]]) -> Job:
+    with blamed_on(job):
+        choice, failures = choose(plan, by_split, strict=job.model.error_score == "raise")
+    if failures:
+        message = "Some candidates of a search failed: see the result's `failures`."
+        warnings.warn(message, FitFailedWarning, stacklevel=1)
+    winner = configured(job.model.estimator, choice)
+    return replace(job, model=winner, choice=choice, failures=failures)

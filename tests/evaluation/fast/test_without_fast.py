@@ -1,0 +1,52 @@
+"""With every way into `_fast` closed, `evaluate` gives the same answers."""
+
+from contextlib import nullcontext
+from importlib import import_module
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+import fairlib as fl
+
+X, y = make_classification(80, 6, random_state=0)
+MODELS = {
+    "k-NN": GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 4, 9]}, cv=2),
+    "SVC": GridSearchCV(make_pipeline(StandardScaler(), SVC()), {"svc__C": [0.1, 9]}, cv=2),
+    "forest": GridSearchCV(RandomForestClassifier(random_state=0), {"n_estimators": [1, 3]}, cv=2),
+    "plain": SVC(),
+}
+
+
+def remove_fast(monkeypatch):
+    def no_inner_loops(jobs, *_):
+        return SimpleNamespace(tasks=[], tuned_jobs=lambda results: jobs)
+
+    loop = SimpleNamespace(run=lambda tasks: [call(*args) for call, *args in tasks], caught=[])
+    module = import_module("fairlib.evaluation.evaluate")
+    monkeypatch.setattr(module, "InnerLoops", no_inner_loops)
+    monkeypatch.setattr(module, "running", lambda *_: nullcontext(loop))
+    monkeypatch.setattr("fairlib.evaluation.metric.direct_score", lambda *_: np.nan)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"folds": fl.stratified_folds(y, k=3, repeats=1), "scoring": "roc_auc"},
+        {"folds": fl.group_folds(np.arange(80) // 4, k=3, repeats=1)},
+        {"folds": fl.forward_blocks(y, blocks=2), "scoring": "f1"},
+    ],
+)
+def test_scores_choices_and_predictions_are_the_same(monkeypatch, options):
+    fast = fl.evaluate(MODELS, X, y, n_jobs=1, **options)
+    remove_fast(monkeypatch)
+    plain = fl.evaluate(MODELS, X, y, n_jobs=1, **options)
+    assert fast.to_frame().equals(plain.to_frame()) and fast.choices == plain.choices
+    np.testing.assert_equal(dict(fast.predictions), dict(plain.predictions))
