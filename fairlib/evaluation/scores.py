@@ -30,6 +30,8 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
         The splits that all models shared.
     metric : Metric
         What the scores measure.
+    defaults : tuple of str
+        What was chosen for the user, a sentence each: folds, inner splits, tuning metric, seeds.
 
     Examples
     --------
@@ -46,6 +48,7 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
     _models: dict[str, Any]
     _rows: Rows
     _outcomes: dict[str, list[Outcome]]
+    defaults: tuple[str, ...] = ()
 
     __eq__ = object.__eq__
     __hash__ = object.__hash__
