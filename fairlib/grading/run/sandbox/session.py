@@ -89,6 +89,8 @@ class ForkServer:
         started = psutil.Process(self._process.pid)
         family = [started, *started.children(recursive=True)]
         (self._server,) = (process for process in family if not process.children())
+        # Every fork starts out sharing these pages, so they are not charged to the student.
+        self.inherited_bytes = _resident_bytes(self._server)
 
     def _environment(self) -> dict[str, str]:
         home = bubblewrap.SCRATCH if self._bubblewrap else str(Path.home())
@@ -199,9 +201,7 @@ class _Meter:
             with contextlib.suppress(psutil.Error), process.oneshot():
                 cpu += sum(process.cpu_times()[:4])
                 busy |= process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-                # Forks share most of their pages; counting only their own is exact but slow.
-                many = len(processes) > 2
-                memory += process.memory_full_info().uss if many else process.memory_info().rss
+                memory += max(_resident_bytes(process) - self._server.inherited_bytes, 0)
         if memory > limits.MEMORY:
             raise Stopped(_TOO_MUCH_MEMORY)
         # Waiting for a free core is not the student's doing, so a busy machine costs no marks.
@@ -211,6 +211,12 @@ class _Meter:
         self._cpu, self._last = cpu, now
         if self.seconds > self._timeout or now - self._began > 20 * self._timeout:
             raise Stopped(f"ran for more than {self._timeout:g} seconds")
+
+
+def _resident_bytes(process: psutil.Process) -> int:
+    """Read the kernel's counters. Walking a process's memory map is slow, and unsafe under load."""
+    memory = process.memory_info()
+    return memory.rss - getattr(memory, "shared", 0)
 
 
 def _read_line(channel: socket.socket, meter: _Meter) -> bytearray:

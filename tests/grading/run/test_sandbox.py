@@ -41,7 +41,7 @@ def test_nothing_outlives_a_kernel(server):
 
 def test_without_nested_namespaces_each_kernel_gets_a_sandbox_of_its_own(monkeypatch):
     command = [*bubblewrap.bubblewrap_command([]), "--disable-userns"]
-    monkeypatch.setattr(bubblewrap, "bubblewrap", lambda secrets: command)
+    monkeypatch.setattr(bubblewrap, "bubblewrap_command", lambda secrets: command)
     with contextlib.closing(ForkServer()) as server:
         assert run(server, LEAVE)["error"] == ""
         assert run(server, FIND)["text"] == "False False False\n"
@@ -79,3 +79,19 @@ def test_an_oversized_reply_is_cut_off(server):
     )
     with pytest.raises(Stopped, match="too much data"):
         run(server, source)
+
+
+def forks(count, megabytes):
+    return (
+        f"import os, time\nfor _ in range({count}):\n    if not os.fork():\n"
+        f"        held = b'x' * {megabytes} * 2**20\n        time.sleep(60)\n"
+    )
+
+
+def test_memory_is_capped_over_all_processes(server):
+    with pytest.raises(Stopped, match="memory"):
+        run(server, forks(3, limits.MEMORY // 2**21) + "time.sleep(50)")
+
+
+def test_pages_that_forks_share_with_the_server_are_not_charged(server):
+    assert run(server, forks(40, 1) + "time.sleep(0.3)")["error"] == ""
