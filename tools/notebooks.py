@@ -14,8 +14,9 @@ from fairlib.authoring.labels import describe_cell
 from tools.copies import write_copy
 from tools.execution import code_cells, execute, is_current, strip_metadata
 from tools.project import Project, marked_ids
+from tools.study_time import write_time
 
-DRAWING_ONLY = "# Draws the figure."  # a cell that starts so opens folded away
+FOLDED = ("# Draws the figure.", "# Explorer:", "# Loads the table.")  # such cells open folded away
 
 
 def build(project: Project, lesson: str, *, force: bool = False) -> str:
@@ -29,8 +30,9 @@ def build(project: Project, lesson: str, *, force: bool = False) -> str:
         done.append(_timed_run(project, lesson, master))
     strip_metadata(master)
     for cell in code_cells(master):
-        if cell.source.startswith(DRAWING_ONLY):
+        if cell.source.startswith(FOLDED):
             cell.metadata.jupyter = {"source_hidden": True}
+    write_time(master)
     after = nbformat.writes(master) + "\n"
     if after != before:
         if path.read_text(encoding="utf-8") != before:

@@ -45,17 +45,18 @@ class Number:
     """An expected number, list of numbers or truth value.
 
     A float is met within 0.5%, which forgives rounded intermediate steps, or within `tolerance`
-    if that is given. A correct rounding to two or more significant digits always counts.
+    if that is given. A correct rounding to `digits` or more significant digits counts too.
     """
 
     value: Any
     mistakes: Sequence[Mistake] = ()
     tolerance: float | None = None
+    digits: int = 2
 
     def same(self, given: Plain, expected: Any) -> bool:
         if self.tolerance is None:
-            return matches(given, plain(expected), relative=0.005)
-        return matches(given, plain(expected), absolute=self.tolerance)
+            return matches(given, plain(expected), relative=0.005, digits=self.digits)
+        return matches(given, plain(expected), absolute=self.tolerance, digits=self.digits)
 
     def advice(self, given: Plain) -> str:
         expected = plain(self.value)

@@ -15,8 +15,8 @@ import numpy as np
 from fairlib.course.exercises import Exercise
 from fairlib.course.probing import plain
 
-_IN_TEXT = re.compile(r"\{\{ (?P<field>\w+(?:\[[^\]]+\])*)(?::(?P<format>\S+))? \}\}")
-_IN_CODE = re.compile(r"""\blesson\.given\(\s*["'](?P<field>\w+)["']\s*\)""")
+GIVEN_IN_TEXT = re.compile(r"\{\{ (?P<field>\w+(?:\[[^\]]+\])*)(?::(?P<format>\S+))? \}\}")
+GIVEN_IN_CODE = re.compile(r"""\blesson\.given\(\s*["'](?P<field>\w+)["']\s*\)""")
 _LINE_WIDTH = 92
 
 
@@ -51,14 +51,14 @@ class Givens(dict[str, Any]):
             text = ", ".join(format(item, quoted["format"] or "") for item in items)
             return re.sub(r"(?<!\w)-(?=\d)", "−", text)
 
-        return _IN_TEXT.sub(words, markdown)
+        return GIVEN_IN_TEXT.sub(words, markdown)
 
     def into_code(self, code: str) -> str:
         def literal(call: re.Match[str]) -> str:
             column = call.start() - code.rfind("\n", 0, call.start()) - 1
             return _literal(self[call["field"]], column)
 
-        return _IN_CODE.sub(literal, code)
+        return GIVEN_IN_CODE.sub(literal, code)
 
     def into_cell(self, cell: Any) -> None:
         write = self.into_code if cell.cell_type == "code" else self.into_text

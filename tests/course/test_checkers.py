@@ -106,14 +106,16 @@ def test_exercise_is_complete(lesson, name):
 
 
 @each_exercise
-def test_no_listed_mistake_passes(lesson, name):
+def test_each_listed_mistake_gets_its_own_message(lesson, name):
     exercise = COURSE.exercises(lesson)[name]
     if isinstance(exercise, Values):
         right = {key: answer.value for key, answer in exercise.answers.items()}
         assert exercise.check(right).state == "right"
         for key, answer in exercise.answers.items():
             for mistake in answer.mistakes:
-                assert exercise.check(right | {key: mistake.answer}).state == "wrong", mistake.id
+                told = exercise.check(right | {key: mistake.answer})
+                assert (told.state, told.misconception) == ("wrong", mistake.id), key
+                assert told.message.endswith(mistake.message), (key, mistake.id)
         return
     request = exercise.request(SEEDS[-1])
 

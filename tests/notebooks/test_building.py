@@ -43,7 +43,7 @@ def test_the_copy_keeps_the_lessons_outputs_and_blanks_the_answers(project):
 
 def test_a_cell_that_only_draws_opens_folded(project):
     with edited(project.course.master(LESSON)) as cells:
-        cells[FIGURE].source = f"{notebooks.DRAWING_ONLY}\n{cells[FIGURE].source}"
+        cells[FIGURE].source = f"{notebooks.FOLDED[0]}\n{cells[FIGURE].source}"
     notebooks.build(project, LESSON)
     cells = read_notebook(project.copy(LESSON)).cells
     assert [i for i, cell in enumerate(cells) if "jupyter" in cell.metadata] == [FIGURE]

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from nbformat.v4 import new_code_cell, new_output
-from toy_course import ANSWER, CHECK, FIGURE, LESSON, PROSE, RESULT, edited
+from toy_course import ANSWER, CHECK, FIGURE, LESSON, PROSE, RESULT, TITLE, edited
 
 from tools.execution import WIDGET_VIEW
 from tools.guards import lesson_problems, project_problems
@@ -36,8 +36,11 @@ def outputs(*args, **fields):
         (RESULT, outputs("display_data", {WIDGET_VIEW: {}}), "stores a live widget"),
         (FIGURE, outputs("display_data", {"image/png": ""}), "no alt text"),
         (PROSE, {"source": "![](01_toy.ipynb)"}, "no alt text"),
-        (PROSE, {"source": "The gap is 0.014."}, "no lesson cell prints 0.014"),
-        (PROSE, {"source": "Only an answer prints 0.625."}, "no lesson cell prints 0.625"),
+        (PROSE, {"source": "The gap is 0.014."}, "does not print 0.014"),
+        (TITLE, {"source": "Another cell prints 0.013."}, "does not print 0.013"),
+        (PROSE, {"source": "<!-- from: lesson.check -->"}, "must name one code cell, and is in 0"),
+        (PROSE, {"source": "<!-- from: import -->"}, "must name one code cell, and is in 2"),
+        (PROSE, {"source": "Only an answer prints 0.625."}, "does not print 0.625"),
         (PROSE, {"source": "[next](../02_toy/02_toy.ipynb)"}, "no such file"),
         (PROSE, {"source": "[up](#a-toy)"}, "no such heading"),
         (PROSE, {"source": "[out](../../notebooks)"}, "it leaves solutions/"),
@@ -52,6 +55,19 @@ def test_a_fault_in_a_master_is_reported_with_lesson_and_cell(project, index, ch
     assert any(
         line.startswith(f"{LESSON}: cell {index + 1} ") and problem in line for line in lines
     )
+
+
+def test_a_number_from_further_away_names_its_cell(project):
+    with edited(project.course.master(LESSON)) as cells:
+        cells[TITLE].source += "\nThe gap will be 0.013. <!-- from: print('gap' -->"
+    assert "does not print" not in problems(project)
+
+
+def test_a_lesson_that_grew_must_restate_its_time_and_keep_its_core_short(project):
+    with edited(project.course.master(LESSON)) as cells:
+        cells[PROSE].source += "\n\n" + "word " * 9000
+    assert "needs a current line" in problems(project)
+    assert "its core takes" in problems(project)
 
 
 def test_code_edited_but_not_run(project):

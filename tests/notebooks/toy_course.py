@@ -19,7 +19,7 @@ TITLE, SETUP, RESULT, PROSE, FIGURE, ANSWER, CHECK = range(7)
 @dataclass
 class ToyCourse:
     root: Path
-    points: dict = field(default_factory=lambda: dict.fromkeys(["spread", *"abcd"], 2))
+    points: dict = field(default_factory=lambda: dict.fromkeys(["spread", *"abcd"], 1))
 
     def lessons(self):
         return sorted(path.name for path in self.root.iterdir())
@@ -42,7 +42,7 @@ def solution(code, indent=""):
 
 def toy_master():
     cells = [
-        new_markdown_cell("# A toy\n\nSee [the result](#The-result)."),
+        new_markdown_cell("# A toy\n\n**Time:**\n\nSee [the result](#The-result)."),
         new_code_cell(
             "from types import SimpleNamespace\n"
             "lesson = SimpleNamespace(check=print, require=lambda name: None)"

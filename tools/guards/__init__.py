@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tools.guards import copies, exercises, links, numbers, outputs
+from tools.guards import copies, exercises, links, numbers, outputs, times
 from tools.guards.lesson import GuardedLesson
 from tools.project import Project
 
@@ -12,6 +12,7 @@ LESSON_GUARDS = [
     outputs.outputs_are_clean,
     outputs.figures_have_alt_text,
     numbers.prose_numbers_are_verified,
+    times.time_is_honest,
     links.lesson_links_lead_somewhere,
     exercises.checks_and_cells_agree,
     exercises.lesson_needs_no_answer,

@@ -1,17 +1,21 @@
-"""Every number in a lesson's prose is in its verified output, or is declared."""
+"""Every number in a lesson's prose is printed by the cell that it comes from, or is declared."""
 
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from itertools import takewhile
 
 from nbformat import NotebookNode
 
-from fairlib.authoring.labels import SOLUTION_REGION, grade_id
+from fairlib.authoring.labels import SOLUTION_REGION, describe_cell, grade_id
+from fairlib.course.givens import GIVEN_IN_TEXT
 from tools.guards.lesson import GuardedLesson, rendered
 from tools.printed import NUMBER, output_text
+from tools.study_time import TIME_LINE
 
 _PERCENT = re.compile(r"(?:\s*(?:to|and|or|[-–,])\s*[-+−]?[\d.]+)*[\s$]*(?:%|per ?cent|points?\b)")
 _DECLARATION = re.compile(r"<!--\s*(?:inputs|cited):(.*?)-->", re.DOTALL)
+_SOURCE = re.compile(r"<!--\s*from:\s*(.*?)\s*-->")
 _NOT_RESULTS = re.compile(
     r"\b(?:lessons?|exercises?|sections?)\s+\d+(?:\.\d+)?(?:(?:, | and | to |–)\d+\b(?!\.\d))*"
     r"|https?://\S+|\b10\.\d{4,}/\S+",
@@ -42,7 +46,7 @@ def unverified(markdown: str, printed: set[Decimal]) -> list[str]:
 
 
 def _prose(markdown: str) -> str:
-    page = rendered(_HEADING_NUMBER.sub(r"\1", markdown))
+    page = rendered(_HEADING_NUMBER.sub(r"\1", GIVEN_IN_TEXT.sub("", TIME_LINE.sub("", markdown))))
     for code in page(["code", "pre"]):
         code.clear()
     alt_texts = [str(image.get("alt", "")) for image in page("img")]
@@ -69,14 +73,28 @@ def _printed(cells: Iterable[NotebookNode]) -> set[Decimal]:
 
 
 def prose_numbers_are_verified(lesson: GuardedLesson) -> Iterator[str]:
-    code = [cell for _, cell in lesson.cells("code")]
-    on_the_page = _printed(cell for cell in code if not grade_id(cell))
-    with_answers = _printed(code)
-    for place, cell in lesson.cells("markdown"):
+    cells = lesson.master.cells
+    for index, cell in enumerate(cells):
+        if cell.cell_type != "markdown":
+            continue
+        place = describe_cell(index, cell)
         # A model answer may quote the solutions' output: the learner's copy has neither.
-        printed = with_answers if SOLUTION_REGION.search(cell.source) else on_the_page
-        if missing := unverified(cell.source, printed):
+        is_model_answer = bool(SOLUTION_REGION.search(cell.source))
+        code = [c for c in cells if c.cell_type == "code" and (is_model_answer or not grade_id(c))]
+        sources = [above for above in _code_just_above(cells[:index]) if above in code]
+        for words in _SOURCE.findall(cell.source):
+            named = [candidate for candidate in code if words in candidate.source]
+            if len(named) != 1:
+                yield f"{place}: `from: {words}` must name one code cell, and is in {len(named)}"
+            sources += named
+        if missing := unverified(cell.source, _printed(sources)):
             yield (
-                f"{place}: no lesson cell prints {' '.join(missing)}; print it, "
-                "or declare it with <!-- inputs: ... --> or <!-- cited: ... -->"
+                f"{place}: the code just above does not print {' '.join(missing)}; print it, name "
+                "its cell with <!-- from: some of its code -->, or declare it with "
+                "<!-- inputs: ... --> or <!-- cited: ... -->"
             )
+
+
+def _code_just_above(earlier: list[NotebookNode]) -> Iterator[NotebookNode]:
+    """The run of code cells that the text follows, with no other text in between."""
+    return takewhile(lambda cell: cell.cell_type == "code", reversed(earlier))
