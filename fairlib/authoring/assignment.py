@@ -14,9 +14,9 @@ from nbformat import NotebookNode
 from nbgrader import utils
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
 
-from fairlib.authoring.cell_names import names_in
 from fairlib.authoring.labels import ANSWER_SUFFIX, checked_exercise, label
 from fairlib.authoring.learner_copy import BlankAnswers, learner_copy_config
+from fairlib.course.cell_names import names_in
 from fairlib.course.exercises import Exercise
 from fairlib.course.folder import Course
 

@@ -1,8 +1,7 @@
 """The learner's side of the course: what a lesson notebook imports."""
 
-from fairlib.course.explorers import explore
-from fairlib.course.figures import show
-from fairlib.course.lesson import open_lesson
-from fairlib.course.progress import show_progress
+import lazy_loader
 
-__all__ = ["explore", "open_lesson", "show", "show_progress"]
+# The names are listed in __init__.pyi. A kernel and the grader import parts of this package, and
+# should not wait for matplotlib.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -32,7 +32,9 @@ class Course:
     @classmethod
     def open(cls, directory: Path | str | None) -> "Course":
         """Open an instructor's folder, which replaces the shipped course whole; else that one."""
-        course = cls(Path(directory).resolve()) if directory else cls.shipped()
+        if not directory:
+            return cls.shipped()
+        course = cls(Path(directory).resolve())
         if not course.lessons():
             raise ValueError(
                 f"{course.root} holds no lesson: expected <lesson>/<lesson>.ipynb in it"

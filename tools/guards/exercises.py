@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from copy import deepcopy
 
-from fairlib.authoring.cell_names import names_in
 from fairlib.authoring.labels import LabelError, checked_exercise, describe_cell, grade_id
+from fairlib.course.cell_names import names_in
 from tools.guards.lesson import GuardedLesson
 from tools.project import marked_ids
 

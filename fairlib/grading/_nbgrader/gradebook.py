@@ -8,7 +8,7 @@ from functools import cache
 from nbgrader import api, utils
 
 from fairlib.authoring.assignment import Assignment, Slot
-from fairlib.authoring.cell_names import relied_on
+from fairlib.course.cell_names import relied_on
 from fairlib.files import digest
 from fairlib.grading.records import GradingFolder, Record
 from fairlib.grading.run.marker import Mark

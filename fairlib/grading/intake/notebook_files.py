@@ -7,8 +7,8 @@ from typing import Any
 from nbformat import NotebookNode, from_dict
 
 from fairlib.authoring.assignment import HANDOUT_IMPORT, OPEN_LESSON, Assignment, load_assignment
-from fairlib.authoring.cell_names import names_in
 from fairlib.authoring.labels import checked_exercise
+from fairlib.course.cell_names import names_in
 from fairlib.course.folder import Course
 
 MAX_CELLS = 2_000

@@ -8,7 +8,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from fairlib.authoring.cell_names import names_in, relied_on, statements
+from fairlib.course.cell_names import names_in, relied_on, statements
 
 _CAN_BLIND = re.compile(
     r"setprofile|[cC]Profile|probing|fairlib\.grading|__code__|__globals__|f_back|_getframe"

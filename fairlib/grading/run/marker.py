@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fairlib.authoring.assignment import Slot
-from fairlib.authoring.cell_names import names_in, relied_on, statements
+from fairlib.course.cell_names import names_in, relied_on, statements
 from fairlib.course.exercises import Exercise, Judgement
 from fairlib.course.matching import as_number
 from fairlib.course.probing import Request

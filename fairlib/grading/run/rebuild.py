@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from nbformat import NotebookNode
 
 from fairlib.authoring.assignment import OPEN_LESSON, Assignment, Slot, without_lesson_calls
-from fairlib.authoring.cell_names import names_in
 from fairlib.authoring.labels import checked_exercise
+from fairlib.course.cell_names import names_in
 from fairlib.grading.intake.notebook_files import same_text
 
 _WRITTEN = re.compile(r"<!--\s*written:\s*([\w-]+)[^>]*>")

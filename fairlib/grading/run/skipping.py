@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from fairlib.authoring.assignment import Slot
-from fairlib.authoring.cell_names import BUILT_IN, names_in, relied_on
+from fairlib.course.cell_names import BUILT_IN, names_in, relied_on
 from fairlib.grading.run.rebuild import Rebuilt
 
 # Ways to reach another cell's names or files without spelling them out.

@@ -25,7 +25,7 @@ from classroom import (
     rows,
 )
 
-from fairlib.authoring.cell_names import names_in
+from fairlib.course.cell_names import names_in
 from fairlib.course.folder import Course
 from fairlib.grading.records import GradingFolder
 from fairlib.grading.safe_text import student_id
