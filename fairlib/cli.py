@@ -26,6 +26,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     add_commands(commands)
 
     arguments = parser.parse_args(argv)
+    for name, value in vars(arguments).items():
+        if isinstance(value, Path):  # some shells leave the ~ of DIR=~/course as it is
+            setattr(arguments, name, value.expanduser())
     try:
         return int(arguments.run(arguments))
     except (OSError, ValueError) as error:
@@ -36,8 +39,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _lab(arguments: argparse.Namespace) -> int:
-    from fairlib.course import workspace  # slow to import, and `--help` does not need it
+    from fairlib.course.workspace import copy_lessons
 
-    for note in workspace.copy_lessons(arguments.directory):
+    for note in copy_lessons(arguments.directory):
         print(note)
-    return 0 if arguments.copy_only else workspace.launch(arguments.directory)
+    if arguments.copy_only:
+        return 0
+    from fairlib.course.lab import launch  # JupyterLab is slow to import, and may be absent
+
+    return launch(arguments.directory)

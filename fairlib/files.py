@@ -9,8 +9,11 @@ def write_whole(path: Path, content: bytes) -> None:
     """Write all of a file or, if the process is killed, none of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_bytes(content)
-    partial.replace(path)
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def read_files(folder: Path) -> dict[str, bytes]:

@@ -10,7 +10,8 @@ from jupyter_client.kernelspec import KernelSpecManager
 from nbclient import NotebookClient
 from nbformat import NotebookNode, from_dict
 
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+from fairlib.course.saving import WIDGET_VIEW
+
 _KEPT_CELL_METADATA = {"nbgrader", "tags"}
 _METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},

@@ -114,7 +114,8 @@ def _load(course: Course, lesson: str, stamps: tuple[tuple[Path, int], ...]) -> 
 def _turn_solutions_off(master: NotebookNode, lesson: str, private: dict[str, Exercise]) -> None:
     for index, cell in enumerate(master.cells):
         if cell.cell_type == "code" and OPEN_LESSON.search(cell.source):
-            cell.source = OPEN_LESSON.sub(f'open_lesson("{lesson}", solutions=False)', cell.source)
+            option = "private=True" if private else "solutions=False"
+            cell.source = OPEN_LESSON.sub(f'open_lesson("{lesson}", {option})', cell.source)
             if private:
                 master.cells.insert(index + 1, _hints_cell(private))
             return

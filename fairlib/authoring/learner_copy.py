@@ -86,14 +86,16 @@ class BlankAnswers(preprocessors.ClearSolutions):
 
 
 class ClearAnswerOutputs(preprocessors.NbGraderPreprocessor):
-    """Clear what answer and check cells printed, and keep the lesson's own outputs."""
+    """Keep only the lesson's own outputs, and no cell's number, so that none looks as if it ran."""
 
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
         # The fingerprint covers the solutions: a reworded one is no change to the learner's copy.
         nb.metadata.pop("fingerprint", None)
-        for cell in nb.cells:
-            if cell.cell_type == "code" and grade_id(cell):
-                cell.outputs, cell.execution_count = [], None
+        for cell in (cell for cell in nb.cells if cell.cell_type == "code"):
+            cell.outputs = [] if grade_id(cell) else cell.outputs
+            for numbered in (cell, *cell.outputs):
+                if "execution_count" in numbered:
+                    numbered.execution_count = None
         return nb, resources
 
 

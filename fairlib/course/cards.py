@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import mistune
 
-from fairlib.course.exercises import Judgement
+from fairlib.course.exercises import UNFINISHED, Judgement
 
 _to_html = mistune.create_markdown(escape=True)
 
@@ -47,6 +47,6 @@ def judgement_card(judgement: Judgement, explanation: str, hints: Sequence[str])
     heading, colour = _LOOKS[judgement.state]
     if judgement.state == "right":
         return Card(heading, explanation, colour)
-    if judgement.message.startswith("Right so far") and judgement.state == "not tried":
+    if judgement.misconception == UNFINISHED:
         heading = "○ Not finished yet."
     return Card(heading, judgement.message, colour, hints)

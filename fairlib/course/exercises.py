@@ -20,6 +20,7 @@ from fairlib.course.probing import Observation, Plain, Request, observe, plain
 from fairlib.course.quoting import quote, quote_case
 
 PRACTICE_SEED = 0
+UNFINISHED = "unfinished"  # in place of a misconception, for an answer with a blank left in it
 
 
 @dataclass(frozen=True)
@@ -61,14 +62,22 @@ class Number:
     def advice(self, given: Plain) -> str:
         expected = plain(self.value)
         if isinstance(expected, bool):
-            return "Look at that step again." if given in (0, 1) else "Answer `True` or `False`."
+            told = given in (0, 1) or self.same(given, not expected)
+            return "Look at that step again." if told else "Answer `True` or `False`."
+        if "nan" in np.ravel(np.array(given, dtype=object)).tolist():
+            return (
+                "`nan` means that a step had no result. Look for a missing value, a division of "
+                "zero by zero, or the root of a negative number."
+            )
         if isinstance(expected, list):
             return f"The answer is a list of {len(expected)} values. Check each, and their order."
         number = as_number(given)
         if number is None:
-            return "The answer is a single number."
+            return "The answer is a single number, written with a decimal point, such as `0.25`."
         if self.same(number / 100, expected):
-            return "That looks like a percentage. Give it as a fraction."
+            return "That looks like a percentage. Give it as a share: divide it by 100."
+        if self.same(number * 100, expected):
+            return "That looks like a share. Give it as a percentage: multiply it by 100."
         if self.same(-number, expected):
             return "The size is right. Check the sign."
         if isinstance(expected, int):
@@ -90,7 +99,7 @@ class Choice:
     def advice(self, given: Plain) -> str:
         picks, right = self._picks(given), self._picks(plain(self.value))
         if not picks or not picks <= self._picks(list(self.options)):
-            return f"Choose from {', '.join(quote(option) for option in self.options)}."
+            return f"Choose from {', '.join(map(quote, self.options))}, and type the quotes too."
         if picks < right:
             return "What you picked holds, but it is not all."
         return "Not all of these hold." if len(picks) > 1 else "That one does not hold."
@@ -175,7 +184,10 @@ class Values(Exercise):
         if not blank:
             return Judgement("right")
         so_far = f"Right so far: {', '.join(right)}. " if right else ""
-        return Judgement("not tried", f"{so_far}Fill in {', '.join(blank)} and run both cells.")
+        message = f"{so_far}Fill in {', '.join(blank)} and run both cells."
+        return Judgement(
+            "not tried", message, UNFINISHED if right or _begun(observations) else None
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -219,6 +231,9 @@ class Function(Exercise):
         return Request(self.needs, cases, probe, tuple(self.bans))
 
     def judge(self, request: Request, observations: Sequence[Observation]) -> Judgement:
+        if _begun(observations):
+            message = f"`{self.name}` still holds a `...`. Fill that in and run both cells."
+            return Judgement("not tried", message, UNFINISHED)
         if all("blank" in seen for seen in observations):
             return Judgement("not tried", f"Write `{self.name}` and run both cells.")
         trials = list(zip(request.cases or (), observations, strict=True))
@@ -266,3 +281,7 @@ class Function(Exercise):
         """Run the reference or a listed mistake on one case."""
         inputs = copy.deepcopy(case)
         return plain(self.probe(function, **inputs) if self.probe else function(*inputs.values()))
+
+
+def _begun(observations: Sequence[Observation]) -> bool:
+    return any(seen.get("blank") == "in part" for seen in observations)

@@ -1,20 +1,19 @@
 """Explorers: a figure that redraws when the reader moves a control."""
 
-import html
-import itertools
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from typing import Any
 
-import ipywidgets as widgets
 from IPython.display import display
 from matplotlib.figure import Figure
 
 from fairlib.course.figures import render
+from fairlib.course.saving import WIDGET_VIEW
 
-Control = tuple[str, Sequence[Any], Any]
 
-
-def explore(draw: Callable[..., tuple[Figure, str]], **controls: Control) -> None:
+def explore(
+    draw: Callable[..., tuple[Figure, str]], **controls: tuple[str, Sequence[Any], Any]
+) -> None:
     """Show `draw`'s figure with a control for each of its arguments.
 
     Where widgets do not run, the reader sees the figure for the starting values.
@@ -27,42 +26,10 @@ def explore(draw: Callable[..., tuple[Figure, str]], **controls: Control) -> Non
         `(label, choices, starting value)`. Numbers make a slider and words a menu. An argument
         named `seed` becomes a button that steps through its choices.
     """
-    values = {name: start for name, (_, _, start) in controls.items()}
-    data, metadata = render(*draw(**values))
-    picture = widgets.HTML(_image(data, metadata))
+    data, metadata = render(*draw(**{name: start for name, (_, _, start) in controls.items()}))
+    if find_spec("ipywidgets"):
+        from fairlib.course.explorer_controls import live_view
 
-    def redraw(name: str, value: Any) -> None:
-        values[name] = value
-        picture.value = _image(*render(*draw(**values)))
-
-    row = [_widget(name, control, redraw) for name, control in controls.items()]
-    for widget in row:
-        widget.layout.margin = "2px 20px 2px 0"  # or a label reads as part of the control before it
-    box = widgets.VBox([widgets.Box(row, layout={"flex_flow": "row wrap"}), picture])
-    view = {"model_id": box.model_id, "version_major": 2, "version_minor": 0}
-    display(data | {"application/vnd.jupyter.widget-view+json": view}, metadata=metadata, raw=True)
-
-
-def _widget(name: str, control: Control, redraw: Callable[[str, Any], None]) -> widgets.Widget:
-    label, choices, start = control
-    if name == "seed":
-        at = list(choices).index(start) + 1
-        upcoming = itertools.cycle([*choices[at:], *choices[:at]])
-        button = widgets.Button(description=label, layout={"width": "auto"})
-        button.on_click(lambda _: redraw(name, next(upcoming)))
-        return button
-    common = {"options": list(choices), "value": start, "description": label}
-    style = {"description_width": "initial"}
-    if isinstance(start, str):
-        widget = widgets.Dropdown(**common, style=style)
-    else:
-        widget = widgets.SelectionSlider(**common, style=style, continuous_update=False)
-    widget.observe(lambda change: redraw(name, change["new"]), names="value")
-    return widget
-
-
-def _image(data: dict[str, Any], metadata: dict[str, Any]) -> str:
-    return (
-        f'<img src="data:image/png;base64,{data["image/png"]}" style="max-width:100%" '
-        f'width="{metadata["image/png"]["width"]}" alt="{html.escape(data["text/plain"])}">'
-    )
+        view = live_view(lambda **values: render(*draw(**values)), controls, (data, metadata))
+        data = data | {WIDGET_VIEW: view}
+    display(data, metadata=metadata, raw=True)

@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 
 from fairlib.plots import PALETTE
 
+Rendered = tuple[dict[str, Any], dict[str, Any]]
+
 PIXELS_PER_INCH = 96
 SHARPNESS = 1.5  # drawn larger than shown, for dense screens
 
@@ -48,7 +50,7 @@ def show(figure: Figure, alt: str | None = None) -> None:
     display({"text/html": description, "text/plain": ""}, raw=True)
 
 
-def render(figure: Figure, alt: str | None) -> tuple[dict[str, Any], dict[str, Any]]:
+def render(figure: Figure, alt: str | None) -> Rendered:
     """Close a figure and return it as a notebook output's data and metadata."""
     supplied = [str(ax.get_label()) for ax in figure.axes if ax.get_label() != "<colorbar>"]
     alt = alt or str(figure.get_label()) or " ".join(supplied).strip()

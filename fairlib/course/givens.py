@@ -4,7 +4,7 @@ A master quotes one as `{{ name }}` in its text, and takes it with `lesson.given
 code. A learner's copy has the value in both places, so no student's kernel reads a checks file.
 """
 
-import pprint
+import json
 import re
 import string
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,7 @@ from fairlib.course.probing import plain
 
 GIVEN_IN_TEXT = re.compile(r"\{\{ (?P<field>\w+(?:\[[^\]]+\])*)(?::(?P<format>\S+))? \}\}")
 GIVEN_IN_CODE = re.compile(r"""\blesson\.given\(\s*["'](?P<field>\w+)["']\s*\)""")
-_LINE_WIDTH = 92
+_LINE_WIDTH = 88
 
 
 class Givens(dict[str, Any]):
@@ -68,15 +68,22 @@ class Givens(dict[str, Any]):
 def _literal(value: Any, column: int) -> str:
     """Write code that makes `value`, with its later lines aligned to start at `column`."""
     if hasattr(value, "columns"):
-        table = {name: plain(value[name]) for name in value.columns}
-        index = _literal(plain(value.index), 10)
-        return f"pd.DataFrame(\n    {_literal(table, 4)},\n    index={index},\n)"
+        table = _literal({name: value[name].tolist() for name in value.columns}, 4)
+        return f"pd.DataFrame(\n    {table},\n    index={_literal(value.index.tolist(), 10)},\n)"
     if isinstance(value, np.ndarray):
         return f"np.array({_literal(value.tolist(), column + len('np.array('))})"
+    next_line = ",\n" + " " * (column + 1)
     if isinstance(value, Mapping):
-        entries = (
-            f"{key!r}: {_literal(item, column + len(repr(key)) + 3)}" for key, item in value.items()
-        )
-        return "{" + f",\n{' ' * (column + 1)}".join(entries) + "}"
-    text = pprint.pformat(plain(value), width=_LINE_WIDTH - column, compact=True)
-    return text.replace("\n", "\n" + " " * column)
+        keys = {key: f"{_literal(key, 0)}: " for key in value}
+        entries = (keys[k] + _literal(item, column + 1 + len(keys[k])) for k, item in value.items())
+        return "{" + next_line.join(entries) + "}"
+    if isinstance(value, list | tuple):
+        lines = [""]
+        for item in (_literal(item, column + 1) for item in value):
+            if lines[-1] and (item[-1] in "]})" or column + len(lines[-1] + item) > _LINE_WIDTH):
+                lines.append("")
+            lines[-1] += ", " * bool(lines[-1]) + item
+        return "[" + next_line.join(lines) + "]"
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
+    return "np.nan" if value != value else repr(plain(value))

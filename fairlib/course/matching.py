@@ -5,6 +5,8 @@ from decimal import Decimal
 
 from fairlib.course.probing import Plain
 
+_TRUTH_VALUES = {"true": True, "yes": True, "false": False, "no": False}
+
 
 def matches(
     given: Plain, expected: Plain, relative: float = 1e-6, absolute: float = 1e-9, digits: int = 2
@@ -37,22 +39,41 @@ def matches(
         return isinstance(given, str) and given.strip().casefold() == expected.casefold()
     if expected is None:
         return given is None
-    number = as_number(given)
-    if number is None:
-        return False
+    if isinstance(expected, bool) and isinstance(given, str):
+        return _TRUTH_VALUES.get(given.strip().casefold()) is expected
     if isinstance(expected, int):
-        return math.isclose(number, expected, rel_tol=0, abs_tol=1e-9)
-    close = math.isclose(number, expected, rel_tol=relative, abs_tol=absolute)
-    return close or _is_rounding(number, expected, digits)
+        return any(math.isclose(n, expected, rel_tol=0, abs_tol=1e-9) for n in _readings(given))
+    return any(
+        math.isclose(number, expected, rel_tol=relative, abs_tol=absolute)
+        or _is_rounding(number, expected, digits)
+        for number in _readings(given)
+    )
 
 
 def as_number(value: Plain) -> float | None:
-    """Return the finite number that a plain value stands for, or None."""
+    """Return the finite number that a plain value stands for, or None.
+
+    Examples
+    --------
+    >>> as_number("29/50"), as_number("−1.5"), as_number("66 %"), as_number("nan")
+    (0.58, -1.5, 0.66, None)
+    """
+    return next(iter(_readings(value)), None)
+
+
+def _readings(value: Plain) -> list[float]:
+    """A task may ask for a share or for a percentage, and "66%" answers either."""
+    scales = [1]
     try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return number if math.isfinite(number) else None
+        if isinstance(value, str):
+            text = "".join(value[:100].replace("−", "-").split())
+            scales = [100, 1] if text.endswith("%") else [1]
+            top, _, bottom = text.removesuffix("%").partition("/")
+            value = Decimal(top) / Decimal(bottom or 1)
+        numbers = [float(value / scale) for scale in scales]
+    except (TypeError, ValueError, ArithmeticError):
+        return []
+    return [number for number in numbers if math.isfinite(number)]
 
 
 def _is_rounding(given: float, expected: float, digits: int) -> bool:

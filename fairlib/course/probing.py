@@ -21,6 +21,8 @@ from typing import Any
 
 import numpy as np
 
+from fairlib.course.blanks import has_blank
+
 Plain = Any  # None, bool, int, float, str, or lists and string-keyed dicts of these
 Observation = dict[str, Plain]
 
@@ -46,11 +48,12 @@ def observe(request: Request, namespace: Mapping[str, Any]) -> list[Observation]
     """Return one JSON-safe observation for each needed name, or for each case.
 
     An observation has exactly one of the keys "blank", "value", "error" and "banned".
+    The value under "blank" is "in part" for an answer that was begun and still holds a `...`.
     """
     if request.cases is None:
         return [_observe_value(namespace.get(name)) for name in request.needs]
     answer = namespace.get(request.needs[0])
-    if _is_blank(answer):
+    if is_blank(answer):
         return [{"blank": True} for _ in request.cases]
     return [_observe_call(request, answer, case) for case in request.cases]
 
@@ -64,7 +67,9 @@ def plain(value: Any) -> Plain:
         remaining -= 1
         if remaining < 0:
             raise ValueError(f"the answer holds more than {MAX_VALUES:,} values")
-        if _is_blank(item):
+        if item is Ellipsis:
+            raise NotImplementedError
+        if item is None:
             return None
         if isinstance(item, bool | np.bool_):
             return bool(item)
@@ -88,15 +93,17 @@ def plain(value: Any) -> Plain:
     return convert(value)
 
 
-def _is_blank(value: Any) -> bool:
+def is_blank(value: Any) -> bool:
     return value is None or value is Ellipsis
 
 
 def _observe_value(value: Any) -> Observation:
-    if _is_blank(value):
+    if is_blank(value):
         return {"blank": True}
     try:
         return {"value": plain(value)}
+    except NotImplementedError:
+        return {"blank": "in part"}
     except (TypeError, ValueError, RecursionError) as error:
         return {"error": str(error)}
 
@@ -127,7 +134,8 @@ def _observe_call(request: Request, answer: Any, case: dict[str, Any]) -> Observ
     except NotImplementedError:
         observation = {"blank": True}
     except (Exception, SystemExit) as error:
-        observation = {"error": f"{type(error).__name__}: {error}"[:500]}
+        cause = f"{type(error).__name__}: {error}"[:500]
+        observation = {"blank": "in part"} if has_blank(answer) else {"error": cause}
     return {"banned": banned_calls[0]} if banned_calls else observation
 
 

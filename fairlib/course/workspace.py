@@ -1,49 +1,22 @@
-"""The learner's own folder: fill it with the lessons, and open JupyterLab on it."""
+"""The learner's own folder: fill it with the lessons, and update those that hold no work."""
 
 import hashlib
 import json
 import os
-import sys
-import sysconfig
 from pathlib import Path
-from typing import Any
 
 from fairlib.course.folder import shipped
 from fairlib.files import read_files, write_whole
 
-START_PAGE = "00_start_here/00_start_here.ipynb"
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-
-_JUPYTER_SETTINGS = {
-    "labconfig/default_setting_overrides.json": {
-        "@jupyterlab/notebook-extension:tracker": {
-            "codeCellConfig": {"lineNumbers": False, "lineWrap": True}
-        }
-    },
-    # nbgrader's menus and services are for instructors, and the news would come from another host.
-    "labconfig/page_config.json": {
-        "disabledExtensions": {
-            "@jupyter/nbgrader": True,
-            "@jupyterlab/apputils-extension:announcements": True,
-        }
-    },
-    "jupyter_server_config.json": {
-        "ServerApp": {
-            "jpserver_extensions": {
-                f"nbgrader.server_extensions.{name}": False
-                for name in ("assignment_list", "course_list", "formgrader", "validate_assignment")
-            }
-        },
-        "LabApp": {"extension_manager": "readonly"},
-        "ContentsManager": {"pre_save_hook": f"{__name__}.save_explorers_as_pictures"},
-    },
-}
+# The first release's receipts digest a file's bytes, which an autosave changes. These are the
+# receipts that its lessons would get today.
+_FIRST_RELEASE = Path(__file__).with_name("first_release_receipts.txt")
 
 
 def copy_lessons(directory: Path) -> list[str]:
     """Copy the lessons into `directory`, and return notes on what was done.
 
-    A missing file is copied, and one that is still exactly as it was copied is updated. Any other
+    A missing or empty file is copied, and one in which nothing was typed is updated. Any other
     holds the learner's work and is never written to: a newer version is put beside it, once.
 
     Examples
@@ -54,63 +27,33 @@ def copy_lessons(directory: Path) -> list[str]:
     >>> len(first), second
     (1, [])
     """
-    source = shipped("notebooks")
     _refuse_unfit(directory)
+    if directory.exists() and not os.access(directory, os.W_OK):
+        return [f"{directory} is read-only: the checks work there, but nothing is saved."]
     receipts = directory / ".fairlib" / "copied"
     receipts.mkdir(parents=True, exist_ok=True)
+    copied = {path.name for path in receipts.iterdir()} | set(_FIRST_RELEASE.read_text().split())
     added, notes = set(), []
-    for name, content in read_files(source).items():
-        target = directory / name
-        receipt = receipts / _digest(name, content)
-        if not target.exists():
+    for name, content in read_files(shipped("notebooks")).items():
+        target, receipt = directory / name, _receipt(name, content)
+        present = target.read_bytes() if target.exists() else b""
+        if not present:
             write_whole(target, content)
             added.add(name.partition("/")[0])
-        elif (present := target.read_bytes()) != content:
-            if (receipts / _digest(name, present)).exists():
+        elif (held := _receipt(name, present)) != receipt:
+            if held in copied:
                 write_whole(target, content)
                 notes.append(f"Updated {name}, which you had not changed.")
-            elif not receipt.exists():
-                beside = target.with_stem(f"{target.stem}-new-{receipt.name[:6]}")
+            elif not (receipts / receipt).exists():
+                beside = target.with_stem(f"{target.stem}-new-{receipt[:6]}")
                 if not beside.exists():
                     write_whole(beside, content)
                 notes.append(f"Kept your {name}. Its new version is beside it: {beside.name}")
-        receipt.touch()
+        (receipts / receipt).touch()
     if added:
         lessons = f"{len(added)} lessons" if len(added) > 1 else added.pop()
         notes.insert(0, f"Copied {lessons} to {directory}")
     return notes
-
-
-def launch(directory: Path) -> int:
-    """Serve `directory` in JupyterLab, at the first lesson, until the learner stops it.
-
-    Jupyter's own settings hold, its authentication among them. Returns the exit status.
-    """
-    from jupyterlab.labapp import LabApp  # slow to import, and --copy-only has no use for it
-
-    directory = directory.resolve()
-    settings = directory / ".fairlib" / "jupyter"
-    for name, content in _JUPYTER_SETTINGS.items():
-        write_whole(settings / name, json.dumps(content).encode())
-    _search_first("JUPYTER_CONFIG_PATH", settings)
-    # This environment may not be activated, and the user may have another "python3" kernel.
-    _search_first("JUPYTER_PATH", Path(sys.prefix, "share", "jupyter"))
-    _search_first("PATH", Path(sysconfig.get_path("scripts")))
-    arguments = [
-        f"--ServerApp.root_dir={directory}",
-        f"--LabApp.default_url=/lab/tree/{START_PAGE}",
-    ]
-    LabApp.launch_instance([*arguments, "--allow-root"])
-    return 0
-
-
-def save_explorers_as_pictures(model: dict[str, Any], **_: Any) -> None:
-    """Jupyter calls this on saving. A saved widget would reopen as "model not found"."""
-    cells = model["content"].get("cells", []) if model.get("type") == "notebook" else []
-    for cell in cells:
-        for output in cell.get("outputs", []):
-            if "image/png" in output.get("data", {}):
-                output["data"].pop(WIDGET_VIEW, None)
 
 
 def _refuse_unfit(directory: Path) -> None:
@@ -124,9 +67,12 @@ def _refuse_unfit(directory: Path) -> None:
             )
 
 
-def _digest(name: str, content: bytes) -> str:
+def _receipt(name: str, content: bytes) -> str:
+    """Digest what a learner could have typed: saving or running a notebook changes none of it."""
+    try:
+        cells = json.loads(content)["cells"]
+        typed = [(cell["cell_type"], "".join(cell["source"]).strip()) for cell in cells]
+        content = json.dumps([cell for cell in typed if cell[1]]).encode()
+    except (ValueError, LookupError, TypeError):
+        pass  # any other file counts byte for byte
     return hashlib.sha256(name.encode() + content).hexdigest()
-
-
-def _search_first(variable: str, folder: Path) -> None:
-    os.environ[variable] = os.pathsep.join(filter(None, [str(folder), os.environ.get(variable)]))

@@ -64,6 +64,46 @@ def test_a_number_well_off_never_matches(number, times):
     assert not matches(number * times, number)
 
 
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [("66%", 0.66), (" 66 % ", 66.0), ("66%", 66), ("29/50", 0.58), ("−0.013", -0.013)]
+    + [("False", False), ("no", False), (" TRUE", True)],
+)
+def test_text_whose_meaning_is_plain_is_accepted(typed, expected):
+    assert values(a=Number(expected)).check({"a": typed}).state == "right"
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected", "told"),
+    [
+        ("False", True, "Look at that step again"),
+        ("maybe", True, "`True` or `False`"),
+        (np.nan, 0.5, "a step had no result"),
+        ("nan", 0.5, "a step had no result"),
+        ([0.5, np.nan], [0.5, 0.6], "a step had no result"),
+        (0.66, 66.0, "multiply it by 100"),
+        (66, 0.66, "divide it by 100"),
+        ((0, 66), 0.66, "decimal point"),
+        ("1/0", 0.66, "decimal point"),
+        ("1e999999999999", 0.66, "decimal point"),
+    ],
+)
+def test_other_text_is_told_what_to_type(typed, expected, told):
+    judgement = values(a=Number(expected)).check({"a": typed})
+    assert judgement.state == "wrong" and told in judgement.message
+
+
+@given(st.text("0123456789./%-e, snaNif", max_size=8))
+def test_no_text_breaks_a_check(typed):
+    assert values(a=Number(0.123456)).check({"a": typed}).state in ("right", "wrong")
+
+
+def test_a_check_can_ask_for_more_digits():
+    interval = values(a=Number([80.42, 88.98], tolerance=0.12, digits=3))
+    assert interval.check({"a": (80, 89)}).state == "wrong"
+    assert interval.check({"a": (80.4, 89)}).state == "right"
+
+
 def test_a_count_is_never_rounded():
     assert matches(1525.0, 1525)
     assert not matches(1524, 1525, relative=0.005)

@@ -8,7 +8,8 @@ from IPython.utils.capture import capture_output
 
 from fairlib.course import explore, open_lesson, show
 from fairlib.course.folder import Course
-from fairlib.course.progress import progress_table
+from fairlib.course.progress import progress_of, show_progress
+from fairlib.course.saving import keep_only_lasting_outputs
 
 LESSON, EXERCISE = "00_start_here", "warm_up_accuracy"
 
@@ -41,7 +42,33 @@ def test_progress_follows_the_checks_and_a_solved_exercise_stays_solved(names, t
     ]:
         names["accuracy"] = answer
         assert text(lesson.check, EXERCISE).startswith(verdict)
-        assert progress_table(tmp_path, Course.shipped()).loc[LESSON, "exercises"] == mark
+        assert [*progress_of(tmp_path, Course.shipped())[LESSON].values()] == [mark]
+
+
+def test_progress_is_labelled_and_is_never_saved_to_go_stale(names, tmp_path):
+    (tmp_path / ".fairlib").mkdir()
+    (table,) = shown(show_progress)
+    assert "✓ solved" in table.data["text/html"]
+    assert f"○ {Course.shipped().exercises(LESSON)[EXERCISE].title}" in table.data["text/html"]
+    output = {"data": table.data, "metadata": table.metadata}
+    keep_only_lasting_outputs({"type": "notebook", "content": {"cells": [{"outputs": [output]}]}})
+    assert "Run this cell" in output["data"]["text/html"] and "○" not in str(output)
+
+
+def test_checks_work_where_progress_cannot_be_written(names, tmp_path):
+    (tmp_path / ".fairlib").mkdir()
+    (tmp_path / ".fairlib" / "progress").touch()  # stops even root, as permissions would not
+    names["accuracy"] = lambda a, b: (a == b).mean()
+    assert text(open_lesson(LESSON).check, EXERCISE).startswith("✓")
+
+
+def test_a_written_answer_has_a_model_answer_and_a_hint(names):
+    lesson = open_lesson("03_corrected_error")
+    (answer,) = shown(lesson.solution, "variance_ratio_proof")
+    assert (
+        "\\rho" in answer.data["text/markdown"] and "SOLUTION" not in answer.data["text/markdown"]
+    )
+    assert "rubric" in text(lesson.hint, "variance_ratio_proof")
 
 
 def test_nothing_is_stored_outside_a_learners_folder(names, tmp_path):

@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from fairlib.course.workspace import START_PAGE, WIDGET_VIEW
+from fairlib.course.lab import START_PAGE
+from fairlib.course.saving import WIDGET_VIEW
 
 CHROMIUM = shutil.which("chromium")
 PATIENCE = 180  # seconds; a limit for a hang, not a test of speed

@@ -6,7 +6,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_output
 from toy_course import ANSWER, CHECK, FIGURE, LESSON, PROSE, RESULT, TITLE, edited
 
-from tools.execution import WIDGET_VIEW
+from fairlib.course.saving import WIDGET_VIEW
 from tools.guards import lesson_problems, project_problems
 from tools.guards.numbers import unverified, values_in
 from tools.notebooks import build

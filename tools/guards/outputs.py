@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from tools.execution import WIDGET_VIEW, is_current
+from fairlib.course.saving import WIDGET_VIEW
+from tools.execution import is_current
 from tools.guards.lesson import GuardedLesson, rendered
 from tools.printed import output_text
 

@@ -1,9 +1,11 @@
 """Copying the lessons never costs a learner any work."""
 
+import json
 from pathlib import Path
 
 import pytest
 
+from fairlib.cli import main
 from fairlib.course import workspace
 from fairlib.course.workspace import copy_lessons
 
@@ -70,10 +72,44 @@ def test_an_interrupted_copy_leaves_no_half_lesson_and_resumes(course, mine, mon
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Path, "write_bytes", write_half)
         copy_lessons(mine)
-    assert texts(mine) == []
+    assert not list((mine / ONE).parent.iterdir())
     copy_lessons(mine)
     assert texts(mine) == ["first edition"] * 2
-    assert not list(mine.rglob("*.partial"))
+
+
+def notebook(*sources, **saved):
+    cells = [{"cell_type": "code", "source": source, **saved} for source in sources]
+    return json.dumps({"cells": cells})
+
+
+def test_a_lesson_that_was_only_read_or_run_is_updated(course, mine):
+    (course / ONE).write_text(notebook("a = 1\nb = ..."))
+    copy_lessons(mine)
+    (mine / ONE).write_text(notebook(["a = 1\n", "b = ..."], "", execution_count=7))
+    (course / ONE).write_text(notebook("a = 2\nb = ..."))
+    assert copy_lessons(mine) == [f"Updated {ONE}, which you had not changed."]
+    assert (mine / ONE).read_text() == (course / ONE).read_text()
+
+
+def test_a_lesson_of_no_bytes_is_copied_again(course, mine):
+    copy_lessons(mine)
+    (mine / ONE).write_bytes(b"")
+    copy_lessons(mine)
+    assert texts(mine) == ["first edition"] * 2
+
+
+def test_a_read_only_folder_is_left_as_it_is(course, mine, monkeypatch):
+    mine.mkdir(parents=True)
+    monkeypatch.setattr("os.access", lambda path, mode: False)  # root may write anywhere
+    assert "read-only" in copy_lessons(mine)[0]
+    assert not list(mine.iterdir())
+
+
+def test_a_tilde_that_the_shell_left_alone_is_the_home_folder(course, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    assert main(["lab", "~/course", "--copy-only"]) == 0
+    assert (tmp_path / "home" / "course" / ONE).exists() and not (tmp_path / "~").exists()
 
 
 def test_unfit_folders_are_refused(course):
