@@ -16,6 +16,7 @@ from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
 
 from fairlib.authoring.labels import ANSWER_SUFFIX, checked_exercise, label
 from fairlib.authoring.learner_copy import BlankAnswers, learner_copy_config
+from fairlib.authoring.lesson_files import files_with_solutions, needed_files
 from fairlib.course.cell_names import names_in
 from fairlib.course.exercises import Exercise
 from fairlib.course.folder import Course
@@ -55,7 +56,10 @@ class Slot:
 
 @dataclass(frozen=True)
 class Assignment:
-    """`files` are those that lie beside the master; `digest` changes when a mark could."""
+    """`files` lie beside the notebook when it is graded: those beside the master, less its copies.
+
+    `digest` changes when a mark could.
+    """
 
     name: str
     private: bool
@@ -71,7 +75,7 @@ class Assignment:
 def load_assignment(course: Course, lesson: str) -> Assignment:
     """Read a master and its checks. The result is shared: do not change it."""
     folder = course.master(lesson).parent
-    paths = [path for path in sorted(folder.rglob("*")) if _is_handed_out(path, folder)]
+    paths = [path for path in sorted(folder.rglob("*")) if _is_lesson_file(path, folder)]
     paths += [course.master(lesson), *filter(Path.exists, [course.checks(lesson)])]
     return _load(course, lesson, tuple((path, path.stat().st_mtime_ns) for path in paths))
 
@@ -81,7 +85,7 @@ def without_lesson_calls(source: str) -> str:
     return _LESSON_CALL.sub("", source).strip()
 
 
-def _is_handed_out(path: Path, folder: Path) -> bool:
+def _is_lesson_file(path: Path, folder: Path) -> bool:
     hidden = any(part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts)
     return path.is_file() and path.suffix != ".ipynb" and not hidden
 
@@ -107,6 +111,9 @@ def _load(course: Course, lesson: str, stamps: tuple[tuple[Path, int], ...]) -> 
         for file, content in contents.items()
         if file != path and file.is_relative_to(path.parent)
     }
+    needed = needed_files(files, (cell.source for cell in handout.cells))
+    for name in files_with_solutions(files, lesson, master) - needed:
+        del files[name]
     digest = hashlib.sha256(b"\0".join(contents.values())).hexdigest()
     return Assignment(lesson, private, master, _slots(master, handout, exercises), files, digest)
 

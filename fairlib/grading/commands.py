@@ -66,8 +66,11 @@ def _release(arguments: argparse.Namespace) -> int:
     from fairlib.course.folder import Course, chosen_lessons
 
     course = Course.open(arguments.solutions)
-    for path in release(course, chosen_lessons(course.lessons(), arguments.lessons), arguments.out):
-        print(f"Wrote {path}")
+    lessons = chosen_lessons(course.lessons(), arguments.lessons)
+    for handout in release(course, lessons, arguments.out):
+        print(f"Wrote {handout.notebook}")
+        _print_list("Beside it", handout.files)
+        _print_list("Left out, as no cell of the handout names them", handout.left_out)
     if not arguments.solutions:
         print(
             "The solutions of these lessons are public, so use them for practice. "

@@ -2,14 +2,17 @@
 
 import json
 import os
+import pty
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
 from http.client import HTTPConnection
 from pathlib import Path
 
+import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -37,15 +40,20 @@ def lab(tmp_path):
         "JUPYTER_PORT": "0",
     }
     command = [Path(sys.executable).with_name("fairlib"), "lab"]
-    with subprocess.Popen(command, cwd=tmp_path, env=settings) as server:
+    # Jupyter treats Ctrl-C differently when it has a terminal, as a learner's does.
+    keyboard, terminal = pty.openpty()
+    with subprocess.Popen(command, cwd=tmp_path, env=settings, stdin=terminal) as server:
         try:
             deadline = time.monotonic() + PATIENCE
             while not list(tmp_path.glob("data/runtime/jpserver-*-open.html")):
                 assert server.poll() is None and time.monotonic() < deadline
                 time.sleep(0.2)
-            yield json.loads(next(tmp_path.glob("data/runtime/jpserver-*.json")).read_text())
+            about = json.loads(next(tmp_path.glob("data/runtime/jpserver-*.json")).read_text())
+            yield about | {"process": server}
         finally:
             server.terminate()
+            os.close(keyboard)
+            os.close(terminal)
 
 
 @pytest.fixture
@@ -102,3 +110,35 @@ def test_open_a_lesson_answer_it_and_move_a_slider(lab, page, tmp_path):
         page.keyboard.press("Control+s")
     saved = (tmp_path / "my-lessons" / START_PAGE).read_text(encoding="utf-8")
     assert "len(truth)" in saved and "image/png" in saved and WIDGET_VIEW not in saved
+
+
+def run_cell(page, text):
+    """Run the first code cell with this text in it or in its output, and return its output."""
+    cell = page.locator(".jp-CodeCell", has_text=text).first
+    cell.locator(".jp-InputPrompt").first.click()
+    page.keyboard.press("Control+Enter")
+    return cell.locator(".jp-OutputArea")
+
+
+def test_come_back_to_a_fresh_kernel_and_stop_with_ctrl_c(lab, page):
+    page.goto(f"http://127.0.0.1:{lab['port']}/?token={lab['token']}")
+    expect(page.get_by_text(re.compile(r"\| Idle"))).to_be_visible()
+    assert set(page.locator(".jp-CodeCell .jp-InputPrompt").all_inner_texts()) <= {"[ ]:", ""}
+
+    expect(run_cell(page, "show_progress()")).to_contain_text("○ not tried")
+    explorer = run_cell(page, "# Explorer:")
+    expect(explorer).to_contain_text("Run All Above")
+    expect(explorer.locator("img")).to_be_visible()
+    reply = run_cell(page, "lesson.check(")
+    expect(reply).to_contain_text("Run All Above")
+    expect(page.get_by_text("NameError")).to_have_count(0)
+
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.locator("#jp-mainmenu-run").get_by_text("Run All Above Selected Cell").click()
+    expect(page.get_by_role("slider")).to_be_visible()
+    expect(run_cell(page, "lesson.check(")).to_contain_text("Not tried yet")
+
+    kernels = psutil.Process(lab["process"].pid).children()
+    lab["process"].send_signal(signal.SIGINT)
+    assert lab["process"].wait(PATIENCE) == 0
+    assert kernels and not psutil.wait_procs(kernels, PATIENCE)[1]

@@ -6,12 +6,12 @@ from nbgrader.converters import NbGraderException
 
 from fairlib.authoring.labels import SOLUTION_REGION, describe_cell, grade_id
 from fairlib.authoring.learner_copy import generate_copy
+from fairlib.authoring.lesson_files import TELLING_LENGTH
 from fairlib.files import read_files
 from tools.guards.lesson import GuardedLesson
 from tools.project import Project, read_notebook
 
 _MARKERS = ("BEGIN SOLUTION", "HIDDEN TESTS", "lesson.require(")
-_TELLING_LENGTH = 30  # a shorter solution, such as `return x.mean()`, may recur by chance
 
 
 def copy_is_current(lesson: GuardedLesson) -> Iterator[str]:
@@ -41,7 +41,7 @@ def copy_leaks_nothing(lesson: GuardedLesson) -> Iterator[str]:
         if grade_id(cell) and cell.get("outputs"):
             yield f"{place}: leaks the solution's output"
         for owner, solution in solutions:
-            telling = owner == grade_id(cell) or len(solution) >= _TELLING_LENGTH
+            telling = owner == grade_id(cell) or len(solution) >= TELLING_LENGTH
             if telling and solution in _squeezed(cell.source):
                 yield f"{place}: leaks the solution of {owner}"
 

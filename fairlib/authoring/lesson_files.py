@@ -1,0 +1,69 @@
+"""Which of the files beside a master its lesson needs, and which would give a solution away."""
+
+import html
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from nbformat import NotebookNode
+
+from fairlib.authoring.labels import BEGIN_HIDDEN, BEGIN_SOLUTION, SOLUTION_REGION
+from fairlib.course.cell_names import names_in
+
+TELLING_LENGTH = 30  # a shorter solution, such as `return x.mean()`, may recur by chance
+_ONLY_IN_A_MASTER_OR_ITS_CHECKS = (BEGIN_SOLUTION, BEGIN_HIDDEN, "fairlib.course.exercises")
+_UNSEARCHABLE = (".pdf", ".docx", ".zip", ".gz")
+_QUOTED = re.compile(r"""(?<=["'`(])(?:\./)?([^"'`()\n]+?)/?(?=["'`)])""")
+
+
+def needed_files(files: Mapping[str, bytes], sources: Iterable[str]) -> set[str]:
+    """Return the files that these cells name or import, and those that such modules do in turn.
+
+    Examples
+    --------
+    >>> files = dict.fromkeys(["part1.csv", "helpers.py", "notes.txt"], b"")
+    >>> sorted(needed_files(files, ["import helpers", "pd.read_csv(f'part{n}.csv')"]))
+    ['helpers.py', 'part1.csv']
+    """
+    needed, unread = set[str](), list(sources)
+    while unread:
+        source = unread.pop()
+        found = {name for name in files.keys() - needed if _is_named_in(source, name)}
+        needed |= found
+        unread += [files[name].decode(errors="replace") for name in found if name.endswith(".py")]
+    return needed
+
+
+def files_with_solutions(files: Mapping[str, bytes], lesson: str, master: NotebookNode) -> set[str]:
+    """Return the twins, backups and exports of the master, and any file that quotes a solution."""
+    regions = (found["body"] for c in master.cells for found in SOLUTION_REGION.finditer(c.source))
+    telling = [text for text in map(_letters, regions) if len(text) >= TELLING_LENGTH]
+    telling += map(_letters, _ONLY_IN_A_MASTER_OR_ITS_CHECKS)
+
+    def holds_solution(name: str) -> bool:
+        page = html.unescape(re.sub(r"</?[a-z][^<>\n]*>", "", files[name].decode(errors="replace")))
+        letters = _letters(page)
+        # An export such as a PDF is compressed, so its name has to give it away.
+        is_export = lesson in name and name.endswith(_UNSEARCHABLE)
+        return is_export or any(text in letters for text in telling)
+
+    return set(filter(holds_solution, files))
+
+
+def _is_named_in(source: str, name: str) -> bool:
+    path = PurePosixPath(name)
+    if re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w~-]|\.\w)", source):
+        return True
+    imported = {origin.partition(".")[0] for origin in names_in(source).imports.values()}
+    if path.suffix == ".py" and path.parts[0].removesuffix(".py") in imported:
+        return True
+    quoted = {re.sub(r"\{.*?\}", "*", text) for text in _QUOTED.findall(source)}
+    patterns = (text for text in quoted if "*" in text and re.search(r"\w[./]|\.\w+$", text))
+    folders = map(str, path.parents[:-1])
+    return not quoted.isdisjoint(folders) or any(fnmatchcase(name, text) for text in patterns)
+
+
+def _letters(text: str) -> str:
+    """The text without its white space, which every export lays out differently."""
+    return "".join(text.split())
