@@ -9,6 +9,7 @@ dependencies:
   - jinja2>=3.1
   - joblib>=1.4
   - jupyterlab>=4.2
+  - latex2mathml>=3.77
   - lazy-loader>=0.4
   - matplotlib-base>=3.9
   - mistune>=3.0

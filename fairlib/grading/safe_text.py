@@ -1,44 +1,7 @@
-"""Keep students' text as text: in pages, in spreadsheets, in paths and in the terminal."""
+"""Keep students' text as text: in spreadsheets, in paths and in the terminal."""
 
 import hashlib
-import html
 import re
-from typing import Any
-
-import mistune
-
-
-class _Inert(mistune.HTMLRenderer):
-    """Markdown with mathematics, in which HTML is escaped and no picture comes from outside."""
-
-    def inline_math(self, text: str) -> str:
-        return rf"\({html.escape(text)}\)"
-
-    def block_math(self, text: str) -> str:
-        return rf"<p>\[{html.escape(text)}\]</p>"
-
-    def image(self, text: str, url: str, title: Any = None) -> str:
-        if url.startswith(("data:image/png;", "data:image/jpeg;")):
-            return super().image(text, url, title)
-        return html.escape(f"[picture: {url}]")
-
-
-_render = mistune.create_markdown(renderer=_Inert(escape=True), plugins=["math", "table"])
-
-
-def inert_html(markdown: str) -> str:
-    """Render Markdown as one line of HTML, which a second Markdown pass leaves alone.
-
-    Examples
-    --------
-    >>> inert_html("*so* <script>")
-    '<div><p><em>so</em> &lt;script&gt;</p></div>'
-    """
-    try:
-        rendered = str(_render(markdown)).strip()
-    except RecursionError:
-        rendered = f"<pre>{html.escape(markdown)}</pre>"
-    return "<div>" + re.sub(r"[\r\n]", "&#10;", rendered) + "</div>"
 
 
 def one_line(text: str) -> str:

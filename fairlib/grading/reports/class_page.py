@@ -2,15 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
-
-import jinja2
 
 from fairlib.authoring.assignment import Assignment
 from fairlib.course.exercises import Exercise, Function, Values
+from fairlib.grading.reports.marked_notebook import titles
+from fairlib.grading.reports.markup import render_page
 from fairlib.grading.reports.results import SubmissionResult
-from fairlib.grading.safe_text import inert_html
 
 SHOWN_MISCONCEPTIONS = 3
 _ANY_EXERCISE = {
@@ -25,42 +23,64 @@ _ANY_EXERCISE = {
 
 
 def describe_tests(assignment: Assignment) -> dict[str, Any]:
-    """What the page says of each test, in a form that outlasts the course folder."""
+    """What the page says of each marked cell, in a form that outlasts the course folder."""
     return {
-        test.id: {
-            "title": test.title,
-            "in_kernel": bool(test.kernel_test),
-            "messages": _messages(test.exercise),
+        slot.id: {
+            "title": title,
+            "in_kernel": bool(slot.kernel_test),
+            "messages": _messages(slot.exercise),
         }
-        for test in assignment.with_role("test")
+        for slot, title in titles(assignment).items()
     }
 
 
-def class_page(rows: Sequence[SubmissionResult], lessons: Mapping[str, Mapping[str, Any]]) -> str:
+def class_page(rows: Sequence[SubmissionResult], lessons: Mapping[str, Mapping[str, Any]]) -> bytes:
+    """`lessons` holds what `describe_tests` gave for each lesson."""
+    graded = [row for row in rows if row.status != "needs_review"]
     tables = []
     for lesson, tests in sorted(lessons.items()):
-        marked = [r for r in rows if r.record.lesson == lesson and r.status != "needs_review"]
-        if marked:
-            exercises = [_tally(name, test, marked) for name, test in tests.items()]
-            exercises.sort(key=lambda exercise: exercise["right"])
+        if marked := [row for row in graded if row.record.lesson == lesson]:
+            set_for = {name: [row for row in marked if name in row.marks] for name in tests}
+            exercises = [_tally(name, tests[name], of) for name, of in set_for.items() if of]
+            exercises.sort(key=lambda e: e["right"] / e["marked"] if e["marked"] else 2)
             tables.append({"lesson": lesson, "marked": len(marked), "exercises": exercises})
-    source = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
-    review = [row for row in rows if row.status == "needs_review"]
-    return jinja2.Template(source, autoescape=True).render(tables=tables, review=review)
+    lists = {
+        "Not counted: needs review": [
+            (row.record, row.note) for row in rows if row.status == "needs_review"
+        ],
+        "Counted, with a remark": [
+            (row.record, "; ".join(row.remarks)) for row in graded if row.remarks
+        ],
+    }
+    return render_page("class.html", tables=tables, lists=lists)
 
 
-def _tally(
-    name: str, test: Mapping[str, Any], marked: Sequence[SubmissionResult]
-) -> dict[str, Any]:
-    verdicts = [row.record.verdicts[name] for row in marked if name in row.record.verdicts]
-    states = Counter(state for state, _ in verdicts)
-    wrong = Counter(misconception for state, misconception in verdicts if state == "wrong")
+def _tally(name: str, test: Mapping[str, Any], rows: Sequence[SubmissionResult]) -> dict[str, Any]:
+    """Count the marks as they stand. An answer with full marks shows no misconception."""
+    states, wrong = Counter[str](), Counter[str]()
+    for row in rows:
+        mark = row.marks[name]
+        state, misconception = row.record.verdicts.get(name, ("written", ""))
+        if mark.score is None:
+            states["waiting"] += 1
+        elif mark.score >= mark.points and (state == "right" or mark.manual is not None):
+            states["right"] += 1
+        elif state == "wrong":
+            wrong[misconception] += 1
+        elif state != "right" and mark.automatic == mark.score == 0:
+            states["blank"] += 1
     messages = _ANY_EXERCISE | test["messages"]
-    commonest = [
-        {"id": mistake, "count": count, "html": inert_html(messages.get(mistake, ""))}
-        for mistake, count in wrong.most_common(SHOWN_MISCONCEPTIONS)
-    ]
-    return {**test, "right": states["right"], "blank": states["not tried"], "mistakes": commonest}
+    return {
+        **test,
+        **{state: states[state] for state in ("right", "blank", "waiting")},
+        "id": name,
+        "marked": len(rows) - states["waiting"],
+        "overruled": sum(row.marks[name].overruled for row in rows),
+        "mistakes": [
+            {"id": mistake, "count": count, "message": messages.get(mistake, "")}
+            for mistake, count in wrong.most_common(SHOWN_MISCONCEPTIONS)
+        ],
+    }
 
 
 def _messages(exercise: Exercise | None) -> dict[str, str]:

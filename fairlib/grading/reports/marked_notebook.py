@@ -6,13 +6,15 @@ import re
 
 from nbformat import NotebookNode, v4
 
+from fairlib.authoring.assignment import Assignment, Slot
 from fairlib.course.cards import judgement_card
+from fairlib.grading.reports.markup import lesson_html, student_html
 from fairlib.grading.run.marker import Findings, Mark, Output
 from fairlib.grading.run.rebuild import Rebuilt, RebuiltCell
 from fairlib.grading.run.sandbox import limits
-from fairlib.grading.safe_text import inert_html
 
 _LAST_SECTION = re.compile(r"\n(?=#{2,} )")
+_HEADING = re.compile(r"(?m)^#{2,} +(.+)")
 _STYLE = (
     ".prompt, .anchor-link { display: none } .cell { margin-bottom: 0.8em } "
     "summary { display: list-item } .rendered_html :is(td, th) { padding: 0.2em 1em 0.2em 0 }"
@@ -21,7 +23,7 @@ _STYLE = (
 
 def marked_notebook(work: Rebuilt, found: Findings, notes: list[str]) -> NotebookNode:
     """Leave out the lesson's own text and code, but for the task above each answer."""
-    cells, text = [_top_cell(notes)], ""
+    cells, text, title_of = [_top_cell(notes)], "", titles(work.assignment)
     for row in work.rows:
         if row.role == "text":
             text += f"\n\n{row.source}"
@@ -29,10 +31,24 @@ def marked_notebook(work: Rebuilt, found: Findings, notes: list[str]) -> Noteboo
             text = ""
         elif row.role != "stub":
             task = _LAST_SECTION.split(text)[-1].strip()
-            cells += [v4.new_markdown_cell(task)] if task else []
+            cells += [v4.new_markdown_cell(lesson_html(task))] if task else []
             cells.append(_cell(row, found))
+            if row.slot in title_of and row.slot:
+                cells[-1].metadata.title = title_of[row.slot]
             text = ""
     return v4.new_notebook(cells=cells, metadata=copy.deepcopy(work.assignment.master.metadata))
+
+
+def titles(assignment: Assignment) -> dict[Slot, str]:
+    """Name each cell that carries points: by the heading of its task, else by its exercise."""
+    found, heading = {}, ""
+    for slot in assignment.slots:
+        if slot.role == "text":
+            heading = [heading, *_HEADING.findall(slot.cell.source)][-1]
+        elif "points" in slot.cell.metadata.get("nbgrader", {}):
+            found[slot] = heading or slot.title
+            heading = ""
+    return found
 
 
 def _top_cell(notes: list[str]) -> NotebookNode:
@@ -46,9 +62,10 @@ def _cell(row: RebuiltCell, found: Findings) -> NotebookNode:
         cell = v4.new_code_cell(row.source, outputs=_outputs(found.outputs.get(row, Output())))
     elif row.role in ("own", "written"):
         header = row.slot.cell.source.partition("-->")[0] + "-->" if row.slot else ""
-        cell = v4.new_markdown_cell(inert_html(row.source.replace(header, "")))
+        cell = v4.new_markdown_cell(student_html(row.source.replace(header, "")))
+        cell.metadata.added = row.role == "own"
     else:
-        cell = v4.new_markdown_cell(row.source)
+        cell = v4.new_markdown_cell(lesson_html(row.source))
     if row.slot and "nbgrader" in row.slot.cell.metadata:
         cell.metadata.nbgrader = copy.deepcopy(row.slot.cell.metadata.nbgrader)
     if row.slot in found.marks and row.slot:

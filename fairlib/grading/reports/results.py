@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from nbgrader import api
@@ -14,15 +14,46 @@ from fairlib.grading.safe_text import spreadsheet_text
 
 
 @dataclass(frozen=True)
+class CellMark:
+    """What the gradebook holds for one exercise or written answer."""
+
+    points: float
+    automatic: float | None
+    manual: float | None
+    extra: float
+
+    @property
+    def score(self) -> float | None:
+        """None while it awaits a person's mark."""
+        given = self.automatic if self.manual is None else self.manual
+        return None if given is None else given + self.extra
+
+    @property
+    def overruled(self) -> bool:
+        return None not in (self.automatic, self.manual) and self.manual != self.automatic
+
+
+@dataclass(frozen=True)
 class SubmissionResult:
-    """`stamp` changes with anything that the feedback page shows."""
+    """All that grades.csv, the feedback page and the class page say of one submission."""
 
     record: Record
     status: Literal["graded", "awaiting_marks", "needs_review"]
     score: float | None
     max_score: float | None
     note: str
-    stamp: str
+    marks: dict[str, CellMark] = field(default_factory=dict)
+    comments: dict[str, str] = field(default_factory=dict)
+    penalty: float = 0
+
+    @property
+    def remarks(self) -> list[str]:
+        return self.record.remarks + self.record.notes
+
+    @property
+    def stamp(self) -> str:
+        """A digest that changes with anything that the feedback page shows."""
+        return digest([self.record.name, self.note, self.marks, self.comments, self.penalty])
 
 
 def results(folder: GradingFolder, book: api.Gradebook) -> Iterator[SubmissionResult]:
@@ -34,20 +65,28 @@ def results(folder: GradingFolder, book: api.Gradebook) -> Iterator[SubmissionRe
 def result_of(
     folder: GradingFolder, book: api.Gradebook, record: Record, total: float | None = None
 ) -> SubmissionResult:
+    """`total` is the lesson's, which stands in where the submission has none of its own."""
     if not folder.has_mark(record):
         cause = record.problem or "not graded yet: run `fairlib grade` again"
-        return SubmissionResult(record, "needs_review", None, total, cause, digest(cause))
+        return SubmissionResult(record, "needs_review", None, total, cause)
     submission = book.find_submission_notebook(record.lesson, record.lesson, record.student)
-    grades = submission.grades
+    marks = {
+        g.name: CellMark(g.max_score, g.auto_score, g.manual_score, g.extra_credit or 0)
+        for g in sorted(submission.grades, key=lambda grade: grade.name)
+    }
+    comments = sorted((c.name, c.manual_comment) for c in submission.comments if c.manual_comment)
     penalty = submission.late_submission_penalty or 0
-    score = max(sum(grade.score for grade in grades) - penalty, 0)
-    waiting = sorted(g.name for g in grades if g.auto_score is None and g.manual_score is None)
+    waiting = [name for name, mark in marks.items() if mark.score is None]
     notes = [f"still to mark: {', '.join(waiting)}"] if waiting else []
-    comments = sorted((comment.id, comment.comment) for comment in submission.comments)
-    stamp = digest([sorted((g.id, g.score) for g in grades), comments, penalty, waiting])
-    note = "; ".join(filter(None, [*notes, record.likeness, *record.remarks, *record.notes]))
     return SubmissionResult(
-        record, "awaiting_marks" if waiting else "graded", score, total, note, stamp
+        record,
+        status="awaiting_marks" if waiting else "graded",
+        score=max(sum(mark.score or 0 for mark in marks.values()) - penalty, 0),
+        max_score=sum(mark.points for mark in marks.values()),
+        note="; ".join(notes + record.remarks + record.notes),
+        marks=marks,
+        comments=dict(comments),
+        penalty=penalty,
     )
 
 
