@@ -1,13 +1,15 @@
 """Train/test splits that are drawn once and know their own design."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+
+from fairlib.columns import count_rows, dated_index, label_codes, time_codes
 
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]
 Design = Literal["k-fold", "random splits", "forward blocks"]
@@ -26,9 +28,11 @@ class Folds(Sequence[Split]):
     k, repeats : int
         Splits in one repeat, and repeats. Only k-fold designs have more than one repeat.
     stratified : bool
-        Whether every test set has the same class mix.
+        Whether every test set has the same class mix, as nearly as groups allow.
     groups : ndarray or None
         Each row's group number, when no split divides a group.
+    time : ndarray or None
+        Each row's place in time, when forward blocks follow dates and not the order of the rows.
     """
 
     splits: tuple[Split, ...]
@@ -37,6 +41,7 @@ class Folds(Sequence[Split]):
     k: int
     stratified: bool = False
     groups: NDArray[np.intp] | None = None
+    time: NDArray[np.intp] | None = None
 
     def __post_init__(self) -> None:
         for train, test in self.splits:
@@ -104,11 +109,8 @@ def stratified_folds(y: ArrayLike, k: int = 5, repeats: int = 5, seed: int = 0) 
     >>> stratified_folds([0, 1] * 20, k=4, repeats=2)
     Folds(2 repeats of stratified 4-fold cross-validation, 40 rows)
     """
-    classes = label_codes(y, "y")
+    classes = _class_codes(y, "use shuffled_folds")
     counts = np.bincount(classes)
-    labels = np.asarray(y)
-    if labels.dtype.kind == "f" and np.any(labels % 1):
-        raise ValueError("y holds measurements, not classes: use shuffled_folds for regression.")
     _require_k(k, repeats, counts.max(), "rows in the largest class")
     rng = np.random.default_rng(seed)
     fold_of_row = np.empty((repeats, len(classes)), dtype=np.intp)
@@ -141,7 +143,9 @@ def shuffled_folds(
     return _k_fold([rng.permutation(n_rows) % k for _ in range(repeats)], k)
 
 
-def group_folds(groups: ArrayLike, k: int = 5, repeats: int = 5, seed: int = 0) -> Folds:
+def group_folds(
+    groups: ArrayLike, k: int = 5, repeats: int = 5, seed: int = 0, *, y: ArrayLike | None = None
+) -> Folds:
     """Repeated k-fold splits that keep each group's rows together.
 
     Each repeat shuffles the groups and gives each in turn to the fold with the fewest rows.
@@ -153,6 +157,9 @@ def group_folds(groups: ArrayLike, k: int = 5, repeats: int = 5, seed: int = 0) 
         The subject, site or other unit that each row belongs to.
     k, repeats, seed : int
         Folds in a repeat, number of repeats, and the seed of the shuffles.
+    y : array-like, optional
+        Class labels, to stratify by. Groups with the rarest class are then dealt first, and
+        each group goes to the fold with the fewest rows of its rarest class.
 
     Examples
     --------
@@ -160,65 +167,86 @@ def group_folds(groups: ArrayLike, k: int = 5, repeats: int = 5, seed: int = 0) 
     Folds(2 repeats of grouped 3-fold cross-validation, 12 rows)
     """
     codes = label_codes(groups, "groups")
-    sizes = np.bincount(codes)
-    _require_k(k, repeats, len(sizes), "groups")
+    classes = np.zeros_like(codes) if y is None else _class_codes(y, "leave it out")
+    if len(classes) != len(codes):
+        raise ValueError(f"groups has {len(codes)} rows, but y has {len(classes)}.")
+    _require_k(k, repeats, codes.max() + 1, "groups")
+    rarity = np.bincount(classes).argsort(kind="stable").argsort()
+    contents = [Counter[int]() for _ in range(codes.max() + 1)]
+    for group, label in zip(codes.tolist(), rarity[classes].tolist(), strict=True):
+        contents[group][label] += 1
     rng = np.random.default_rng(seed)
-    fold_of_group = np.empty((repeats, len(sizes)), dtype=np.intp)
-    for repeat in fold_of_group:
-        filled = np.zeros(k, dtype=np.intp)
-        for group in rng.permutation(len(sizes)):
-            repeat[group] = filled.argmin()
-            filled[repeat[group]] += sizes[group]
-    return _k_fold(fold_of_group[:, codes], k, groups=codes)
+    fold_of_row = [_deal_groups(contents, k, rng)[codes] for _ in range(repeats)]
+    return _k_fold(fold_of_row, k, groups=codes, stratified=y is not None)
 
 
-def forward_blocks(n_rows_or_y: int | ArrayLike, blocks: int = 5, gap: int = 0) -> Folds:
-    """Splits for rows in time order: each block is tested on a model of its past.
+def forward_blocks(
+    n_rows_or_y: int | ArrayLike, blocks: int = 5, gap: int = 0, *, time: ArrayLike | None = None
+) -> Folds:
+    """Splits that go forward in time: each block is tested on a model of its past.
 
     Parameters
     ----------
     n_rows_or_y : int or array-like
-        The number of rows, or anything with one entry per row. Oldest row first.
+        The number of rows, or anything with one entry per row.
     blocks : int
-        Test blocks. One more stretch, at the start, is only ever trained on.
+        Test blocks, each with the same number of distinct times. One more stretch, at the start,
+        is only ever trained on.
     gap : int
-        Rows left out between the end of training and each block.
+        Distinct times left out between the end of training and each block.
+    time : array-like, optional
+        Each row's date or number, in any order. Rows of one time stay together. By default the
+        dated index of `n_rows_or_y`, or else the order of the rows, oldest first.
 
     Examples
     --------
     >>> forward_blocks(9, blocks=2, gap=1)[1]
     (array([0, 1, 2, 3, 4]), array([6, 7, 8]))
+    >>> forward_blocks(6, blocks=2, time=[2003, 2002, 2001] * 2)[0]
+    (array([2, 5]), array([1, 4]))
     """
     n_rows = count_rows(n_rows_or_y)
     _require_whole("blocks", blocks, 2)
     _require_whole("gap", gap, 0)
-    size = n_rows // (blocks + 1)
-    first = n_rows - blocks * size
+    time = dated_index(n_rows_or_y) if time is None else time
+    codes = np.arange(n_rows) if time is None else time_codes(time, "time")
+    if len(codes) != n_rows:
+        raise ValueError(f"There are {n_rows} rows, but time has {len(codes)}.")
+    n_times = len(np.unique(codes))
+    size = n_times // (blocks + 1)
+    first = n_times - blocks * size
     if size == 0 or first <= gap:
-        raise ValueError(f"{n_rows} rows are too few for {blocks} blocks with a gap of {gap}.")
+        units = "rows" if time is None else "distinct times"
+        raise ValueError(f"{n_times} {units} are too few for {blocks} blocks with a gap of {gap}.")
+    order = np.argsort(codes, kind="stable")
+    start_of = np.searchsorted(codes[order], np.arange(n_times + 1))
     splits = tuple(
-        (np.arange(start - gap), np.arange(start, start + size))
-        for start in range(first, n_rows, size)
+        (order[: start_of[at - gap]], order[start_of[at] : start_of[at + size]])
+        for at in range(first, n_times, size)
     )
-    return Folds(splits, n_rows, "forward blocks", blocks)
+    return Folds(splits, n_rows, "forward blocks", blocks, time=None if time is None else codes)
 
 
-def count_rows(table: Any) -> int:
-    """The number of rows of an array, frame, sparse matrix or list; a number counts as itself."""
-    if isinstance(table, Integral):
-        return int(table)
-    return table.shape[0] if hasattr(table, "shape") else len(table)
+def _class_codes(y: ArrayLike, remedy: str) -> NDArray[np.intp]:
+    classes, labels = label_codes(y, "y"), np.asarray(y)
+    if labels.dtype.kind == "f" and np.any(labels % 1):
+        raise ValueError(f"y holds measurements, not classes: {remedy} for regression.")
+    return classes
 
 
-def label_codes(labels: Any, what: str) -> NDArray[np.intp]:
-    """Number the distinct labels 0, 1, ... in sorted order."""
-    column = np.asarray(labels)
-    if column.ndim == 0 or column.size == 0 or column.size != len(column):
-        raise ValueError(f"{what} must hold one label per row, but has shape {column.shape}.")
-    codes = pd.factorize(column.ravel(), sort=True)[0]
-    if codes.min() < 0:
-        raise ValueError(f"{what} has a missing value at row {codes.argmin()}.")
-    return codes
+def _deal_groups(contents: list[Counter[int]], k: int, rng: np.random.Generator) -> NDArray:
+    """Each group's fold. `contents` counts a group's rows by class, the rarest being class 0."""
+    fold_of_group = np.empty(len(contents), dtype=np.intp)
+    rarest = [min(content) for content in contents]
+    sizes = [0] * k
+    by_class: defaultdict[int, list[int]] = defaultdict(lambda: [0] * k)
+    for group in sorted(rng.permutation(len(contents)).tolist(), key=rarest.__getitem__):
+        *_, fold = min(zip(by_class[rarest[group]], sizes, range(k), strict=True))
+        fold_of_group[group] = fold
+        for label, count in contents[group].items():
+            by_class[label][fold] += count
+            sizes[fold] += count
+    return fold_of_group
 
 
 def _k_fold(fold_of_row: Iterable[NDArray], k: int, **design: Any) -> Folds:

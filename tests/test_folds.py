@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -66,6 +67,44 @@ def test_forward_blocks_are_time_series_splits():
     np.testing.assert_equal(list(fl.forward_blocks(53, 4, gap=3)), list(expected))
 
 
+@quick
+@given(st.integers(0, 9999), st.integers(2, 5))
+def test_stratified_group_folds_give_the_rarest_class_to_every_fold(seed, k):
+    rng = np.random.default_rng(seed)
+    groups = np.repeat(np.arange(30), rng.integers(3, 12, 30))
+    y = np.isin(np.arange(len(groups)), np.searchsorted(groups, rng.choice(30, k, replace=False)))
+    folds = fl.group_folds(groups, k, 3, seed, y=y)
+    assert_partitions(folds)
+    for train, test in folds:
+        assert y[test].sum() == 1 and not set(groups[train]) & set(groups[test])
+    assert np.ptp([len(test) for _, test in folds]) <= 2 * 11
+
+
+DAYS = pd.date_range("2019-12-20", periods=24)
+SPELLINGS = {
+    "numbers": np.arange(24),
+    "dates": DAYS,
+    "zoned": DAYS.tz_localize("Asia/Tokyo"),
+    "periods": DAYS.to_period("D"),
+    "date objects": DAYS.date,
+    "text": DAYS.strftime("%Y-%m-%d"),
+    "ordered names": pd.Categorical.from_codes(range(24), list("zyxwvutsrqponmlkjihgfedc"), True),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_forward_blocks_follow_the_time_of_a_shuffled_panel(spelling):
+    day = np.random.default_rng(0).permutation(np.repeat(np.arange(24), 3))
+    time = SPELLINGS[spelling][day]
+    folds = fl.forward_blocks(72, blocks=3, gap=2, time=time)
+    for (train, test), start in zip(folds, (6, 12, 18), strict=True):
+        assert day[train].tolist() == np.repeat(np.arange(start - 2), 3).tolist()
+        assert day[test].tolist() == np.repeat(np.arange(start, start + 6), 3).tolist()
+    if spelling not in ("numbers", "ordered names"):
+        for index in (time, pd.MultiIndex.from_arrays([np.arange(72) % 3, time])):
+            assert fl.forward_blocks(pd.Series(0, index), blocks=3, gap=2) == folds
+
+
 def test_folds_are_frozen_and_compare_by_their_rows():
     folds = fl.shuffled_folds(20)
     with pytest.raises(ValueError, match="read-only"):
@@ -86,6 +125,12 @@ def test_folds_are_frozen_and_compare_by_their_rows():
         (lambda: fl.group_folds(list("aabbcc")), "only 3 groups"),
         (lambda: fl.shuffled_folds(3), "only 3 rows"),
         (lambda: fl.forward_blocks(12, gap=2), "too few"),
+        (lambda: fl.forward_blocks(12, time=[1, 2] * 6), "2 distinct times are too few"),
+        (lambda: fl.forward_blocks(12, time=range(9)), "12 rows, but time has 9"),
+        (lambda: fl.forward_blocks(12, time="date"), "one date or number per row"),
+        (lambda: fl.forward_blocks(2, time=["3/4/2020", "4/3/2020"]), "'3/4/2020'.*to_datetime"),
+        (lambda: fl.forward_blocks(2, time=pd.to_datetime(["2020", None])), "missing value"),
+        (lambda: fl.group_folds(range(9), y=[0, 1]), "9 rows, but y has 2"),
     ],
 )
 def test_impossible_folds_are_refused(make, message):

@@ -1,20 +1,26 @@
 """Score several models on the same splits."""
 
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 
 from fairlib.evaluation._fast.runner import running
-from fairlib.evaluation._fast.searches import InnerLoops
-from fairlib.evaluation.design import freeze, require_scorable
-from fairlib.evaluation.fitting import own_metric, require_reachable_searches
+from fairlib.evaluation._fast.searches import FastSearches
+from fairlib.evaluation.direction import require_more_is_better
+from fairlib.evaluation.held_out import HeldOut
 from fairlib.evaluation.jobs import Job, run_job
 from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.model_defaults import completed
+from fairlib.evaluation.outer_folds import outer_folds
+from fairlib.evaluation.own_metric import common_metric
 from fairlib.evaluation.repeated_warnings import collected, issue_once
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scores import Scores
+from fairlib.evaluation.seeds import is_unseeded, seeded
+from fairlib.evaluation.undefined_scores import lacking_a_class, settled
+from fairlib.folds import Folds
 
 
 def evaluate(
@@ -37,10 +43,11 @@ def evaluate(
     X, y : array, data frame, sparse matrix or list
         Rows are taken by position.
     folds : Folds, splitter, list of (train, test) or int, optional
-        Drawn once for all models. By default 5 repeats of 5 shuffled folds: by group if there are
-        groups, otherwise stratified for classifiers.
+        Drawn once for all models. By default 5 repeats of 5 shuffled folds, which keep groups
+        and copies of a row whole, and are stratified for classifiers. A number sets their k.
     scoring : str or scorer, optional
-        By default the models' own metric, which must be the same for all.
+        By default the models' own metric, which must be the same for all. A search that has no
+        scoring of its own tunes on this one.
     groups : array-like, optional
         No split, outer or inner, divides a group.
     sample_weight : array-like, optional
@@ -51,55 +58,72 @@ def evaluate(
     Returns
     -------
     Scores
+        Its `defaults` say what was chosen where the call left something out.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
     >>> from sklearn.model_selection import GridSearchCV
     >>> from sklearn.neighbors import KNeighborsClassifier
-    >>> search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [5, 90]})
-    >>> scores = evaluate({"k-NN": search}, *load_iris(return_X_y=True), folds=5)
-    >>> scores["k-NN"].round(2).tolist(), scores.wins("k-NN")
-    ([0.97, 1.0, 0.93, 0.97, 1.0], {'n_neighbors=5': 5})
+    >>> search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [5, 75]})
+    >>> scores = evaluate({"k-NN": search}, *load_iris(return_X_y=True), folds=3)
+    >>> scores.wins("k-NN")
+    {'n_neighbors=5': 15}
+    >>> scores.defaults
+    ('The folds are the default: 5 repeats of stratified 3-fold cross-validation.',)
     """
-    models = _cloned(models)
+    _require_estimators(models)
     rows = Rows.checked(X, y, sample_weight, groups)
-    metric = _common_metric(models) if scoring is None else Metric.of(scoring)
     with collected() as caught:
-        folds = freeze(folds, rows, any(map(is_classifier, models.values())))
-        if rows.groups is None:
-            rows = replace(rows, groups=folds.groups)
-        if folds.grouped:
-            for model in models.values():
-                require_reachable_searches(model)
-        require_scorable(metric, folds.splits, rows)
+        folds, rows, of_folds = outer_folds(folds, rows, any(map(is_classifier, models.values())))
+        prepared, of_models = _prepared(models, rows, folds, scoring)
+        metric = common_metric(models) if scoring is None else Metric.of(scoring)
+        require_more_is_better(metric, rows)
+        lacking = lacking_a_class(folds, rows, metric)
         # Ordered by split, then model, so that the pace of the first jobs predicts the rest.
         jobs = [
-            Job(name, model, number, split)
+            Job(name, prepared[name][number], number, split, lacking[number])
             for number, split in enumerate(folds)
-            for name, model in models.items()
+            for name in models
         ]
-        inner = InnerLoops(jobs, rows, metric)
-        with running(n_jobs, len(inner.tasks) + len(jobs), len(rows)) as runner:
-            jobs = inner.tuned_jobs(runner.run(inner.tasks))
-            outcomes = runner.run([(run_job, job, rows, metric) for job in jobs])
+        searches = FastSearches(jobs, rows, metric)
+        with running(n_jobs, len(searches.tasks) + len(jobs), len(rows)) as runner:
+            jobs = searches.tuned_jobs(runner.run(searches.tasks))
+            finished = runner.run([(run_job, job, rows, metric) for job in jobs])
+        to_ship = {name: by_split[0] for name, by_split in prepared.items()}
+        outcomes = {}
+        for place, (name, model) in enumerate(to_ship.items()):
+            held_out = HeldOut(model, finished[place :: len(models)], folds, metric, rows)
+            outcomes[name] = settled(name, held_out, lacking)
     issue_once(caught + runner.caught)
-    by_name = {name: outcomes[at :: len(models)] for at, name in enumerate(models)}
-    return Scores(folds, metric, models, rows, by_name)
+    return Scores(folds, metric, to_ship, rows, outcomes, defaults=(*of_folds, *of_models))
 
 
-def _cloned(models: Mapping[str, Any]) -> dict[str, Any]:
+def _require_estimators(models: Mapping[str, Any]) -> None:
     if not isinstance(models, Mapping) or not models:
         raise TypeError('models must map names to estimators, as in {"forest": model}.')
     for name, model in models.items():
         if isinstance(model, type) or not hasattr(model, "fit"):
             raise TypeError(f"Model {name!r} must be an instance of an estimator, not {model!r}.")
-    return {name: clone(model) for name, model in models.items()}
 
 
-def _common_metric(models: dict[str, Any]) -> Metric:
-    metrics = {name: own_metric(model) for name, model in models.items()}
-    if len({metric.formula for metric in metrics.values()}) > 1:
-        listed = ", ".join(f"{name!r} by {metric.name}" for name, metric in metrics.items())
-        raise ValueError(f"The models score themselves differently ({listed}): pass scoring=.")
-    return next(iter(metrics.values()))
+def _prepared(
+    models: Mapping[str, Any], rows: Rows, folds: Folds, scoring: Any
+) -> tuple[dict[str, list[Any]], list[str]]:
+    """Each model as it is fitted on each split, and a sentence for each choice made."""
+    prepared = {}
+    names_by_sentence = defaultdict(list)
+    for name, given in models.items():
+        try:
+            model, sentences = completed(given, rows, folds, scoring)
+        except ValueError as refusal:
+            raise ValueError(f"Model {name!r} cannot be evaluated. {refusal}") from refusal
+        if is_unseeded(model):
+            prepared[name] = [seeded(model, number) for number in range(len(folds))]
+            sentences.append("The missing seeds of {} follow from the number of the split.")
+        else:
+            prepared[name] = [model] * len(folds)
+        for sentence in dict.fromkeys(sentences):
+            names_by_sentence[sentence].append(repr(name))
+    chosen = [s.replace("{}", ", ".join(names), 1) for s, names in names_by_sentence.items()]
+    return prepared, chosen

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fairlib.columns import label_codes
 from fairlib.evaluation.evaluate import evaluate
 from fairlib.evaluation.metric import Metric
 from fairlib.evaluation.scores import Scores
-from fairlib.folds import label_codes
 from fairlib.stats import LearningCurve, fit_learning_curve
 from fairlib.stats.display import Displayed, ResultTable, decimals_for, number
 from fairlib.stats.inputs import check_share

@@ -1,36 +1,25 @@
-"""The plain route: fit a model as scikit-learn would, with weights and groups passed on."""
+"""Fit a model as scikit-learn would, with weights, groups and times passed on."""
 
 from collections.abc import Iterator
 from copy import deepcopy
-from functools import cache
 from typing import Any
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
-from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.feature_selection import RFE, RFECV
-from sklearn.linear_model import LinearRegression, LogisticRegressionCV, RANSACRegressor
-from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from fairlib.evaluation.design import draw
-from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.inner_loop import InnerLoop, has_inner_loop
+from fairlib.evaluation.nested_splitter import NestedSplitter, TrainingSets
+from fairlib.evaluation.own_metric import is_search, tuning_metric
+from fairlib.evaluation.parts import parts_of
 from fairlib.evaluation.rows import Rows
 
 Setting = dict[str, Any]
 Failure = tuple[Setting, str]  # a candidate, and why it has no score
 
-_ACCURACY = (ClassifierMixin, DummyClassifier, KNeighborsClassifier, RadiusNeighborsClassifier)
-_SEARCH_PARTS = ("error_score", "estimator", "scoring", "cv", "refit")
 _WEIGHT_ARGUMENTS = ("sample_weight", "fit_params", "params", "kwargs")
-_named_metric = cache(Metric.of)
-
-
-def is_search(model: Any) -> bool:
-    """True for scikit-learn's searches and for other libraries' look-alikes."""
-    return all(hasattr(model, name) for name in _SEARCH_PARTS)
 
 
 def searches_in(model: Any) -> Iterator[Any]:
@@ -42,65 +31,21 @@ def searches_in(model: Any) -> Iterator[Any]:
         yield model
 
 
-def require_reachable_searches(model: Any) -> None:
-    """Refuse a search inside a wrapper, since the groups of its rows cannot be known."""
-    reachable = {id(search) for search in searches_in(model)}
-    for name, part in model.get_params(deep=True).items():
-        if is_search(part) and id(part) not in reachable:
-            raise ValueError(
-                f"The groups cannot reach the search at {name!r} of {type(model).__name__}. "
-                "Make the search the outermost object, or a step of a pipeline."
-            )
-
-
-def own_metric(model: Any) -> Metric:
-    """The metric that `model.score` computes."""
-    owner = next((kind for kind in type(model).__mro__ if "score" in vars(kind)), None)
-    if owner is Pipeline:
-        return own_metric(model.steps[-1][1])
-    if is_search(model):
-        return search_metric(model) or own_metric(model.estimator)
-    if owner in (RFE, RFECV, RANSACRegressor) and getattr(model, "scoring", None) is None:
-        return own_metric(LinearRegression() if model.estimator is None else model.estimator)
-    if owner is LogisticRegressionCV:
-        return Metric.of("accuracy" if model.scoring in (None, "warn") else model.scoring)
-    if owner in _ACCURACY:
-        return _named_metric("accuracy")
-    if owner in (RegressorMixin, DummyRegressor):
-        return _named_metric("r2")
-    if owner is None and not hasattr(model, "score"):
-        raise TypeError(f"{type(model).__name__} has no score method: pass scoring=.")
-    return Metric.own(owner or type(model))
-
-
-def search_metric(search: Any) -> Metric | None:
-    """The metric that a search chooses by; None if it leaves that to its candidates."""
-    scoring = search.scoring
-    if isinstance(scoring, dict | list | tuple | set):
-        if not isinstance(search.refit, str) or search.refit not in scoring:
-            return Metric.own(type(search))
-        scoring = scoring[search.refit] if isinstance(scoring, dict) else search.refit
-    elif callable(scoring) and isinstance(search.refit, str):
-        return Metric.own(type(search))
-    return None if scoring is None else Metric.of(scoring)
-
-
 def fit(model: Any, rows: Rows) -> Any:
     """A fitted clone of `model`."""
     model = clone(model)
     searches = list(searches_in(model))
-    asked = [(search.cv, search.error_score) for search in searches]
+    error_scores = [search.error_score for search in searches]
     for search in searches:
-        if rows.groups is not None:
-            search.cv = list(draw(deepcopy(search.cv), rows, is_classifier(search)))
         if search.error_score != "raise":
             search.error_score = np.nan  # a made-up score such as 0 could win
-    options = {} if rows.weights is None else {_weight_parameter(model): rows.weights}
-    model.fit(*((rows.X,) if rows.y is None else (rows.X, rows.y)), **options)
-    for search, (cv, error_score) in zip(searches, asked, strict=True):
-        search.cv, search.error_score = cv, error_score
-        if hasattr(search, "best_index_") and np.isnan(_inner_means(search)[search.best_index_]):
-            raise ValueError("no candidate of the search has a score on every inner split")
+    loops = (
+        [p.estimator for p in parts_of(model) if has_inner_loop(p)] if rows.are_dependent else []
+    )
+    model = _fit_with_nested_splitters(model, loops, rows) if loops else _fit_in_place(model, rows)
+    for search, error_score in zip(searches_in(model), error_scores, strict=True):
+        search.error_score = error_score
+        _require_scored_winner(search)
     return model
 
 
@@ -109,17 +54,52 @@ def choice_of(fitted: Any) -> tuple[Setting | None, list[Failure]]:
     searches = [search for search in searches_in(fitted) if hasattr(search, "best_params_")]
     choice = {name: value for search in searches for name, value in search.best_params_.items()}
     failures = [
-        (search.cv_results_["params"][candidate], "a fit or a score failed")
+        (setting, "a fit or a score failed")
         for search in searches
-        for candidate in np.flatnonzero(np.isnan(_inner_means(search)))
+        for setting, mean in _inner_means(search)
+        if np.isnan(mean)
     ]
     return (choice if searches else None), failures
 
 
-def _inner_means(search: Any) -> Any:
-    results = search.cv_results_
-    key = "mean_test_score" if "mean_test_score" in results else f"mean_test_{search.refit}"
-    return np.asarray(results.get(key, np.zeros(len(results["params"]))), dtype=float)
+def _fit_in_place(model: Any, rows: Rows) -> Any:
+    options = {} if rows.weights is None else {_weight_parameter(model): rows.weights}
+    model.fit(*((rows.X,) if rows.y is None else (rows.X, rows.y)), **options)
+    return model
+
+
+def _fit_with_nested_splitters(model: Any, loops: list[Any], rows: Rows) -> Any:
+    sets = TrainingSets(rows)
+    splitters = [NestedSplitter(InnerLoop.of(estimator), sets) for estimator in loops]
+    for estimator, splitter in zip(loops, splitters, strict=True):
+        estimator.set_params(cv=splitter)
+    try:
+        _fit_in_place(model, rows)
+    finally:
+        if sets.refusals:
+            raise sets.refusals[0]
+    for estimator, splitter in zip(loops, splitters, strict=True):
+        estimator.set_params(cv=splitter.loop.cv)
+    # Told that each splitter's copy is the user's cv, deepcopy restores the fitted clones too.
+    return deepcopy(model, {id(splitter): splitter.loop.cv for splitter in splitters})
+
+
+def _require_scored_winner(search: Any) -> None:
+    means = _inner_means(search)
+    if means and hasattr(search, "best_index_") and np.isnan(means[search.best_index_][1]):
+        metric = tuning_metric(search)
+        raise ValueError(
+            f"no candidate of the search has a score on every inner split"
+            f"{f' by {metric.name}' if metric else ''}. "
+            "Give it another cv or scoring, or see why with error_score='raise'."
+        )
+
+
+def _inner_means(search: Any) -> list[tuple[Setting, float]]:
+    """Each candidate's mean score, if the search reports them as scikit-learn's do."""
+    results = getattr(search, "cv_results_", {})
+    means = results.get("mean_test_score", results.get(f"mean_test_{search.refit}", ()))
+    return list(zip(results.get("params", ()), means, strict=False))
 
 
 def _weight_parameter(model: Any) -> str:

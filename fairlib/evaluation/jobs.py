@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 
 from fairlib.evaluation.fitting import Failure, Setting, choice_of, fit
+from fairlib.evaluation.held_out import Outcome
 from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.scores import Outcome
+from fairlib.evaluation.seeds import global_seed
+from fairlib.evaluation.undefined_scores import score_or_nan
 from fairlib.folds import Split
 
 
@@ -22,19 +25,22 @@ class Job:
     model: Any
     number: int
     split: Split
+    lacks_a_class: bool
     choice: Setting | None = None
     failures: list[Failure] = field(default_factory=list)
 
 
 def run_job(job: Job, rows: Rows, metric: Metric) -> Outcome:
     """Fit on the job's training rows, and score on its test rows."""
-    with blamed_on(job):
+    prediction: Prediction | None
+    with blamed_on(job), global_seed(job.number):
         train, test = rows.split(job.model, *job.split)
         fitted = fit(job.model, train)
         choice, failures = choice_of(fitted) if job.choice is None else (job.choice, job.failures)
-        score, prediction = metric.score_model(fitted, test)
-        if not np.isfinite(score):
-            raise ValueError(f"{metric.name} is {score} on these {len(test)} test rows")
+        if job.lacks_a_class:
+            score, prediction = np.nan, Prediction.of(fitted, metric.method(fitted), test.X)
+        else:
+            score, prediction = score_or_nan(metric, fitted, test)
     return Outcome(score, prediction, choice, failures)
 
 

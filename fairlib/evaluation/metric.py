@@ -10,24 +10,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import metrics
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from fairlib.evaluation._fast.direct_scores import direct_score
-from fairlib.evaluation.prediction import Prediction, formula_of, method_asked
+from fairlib.evaluation.formula import Formula
+from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
 
-_MADE_SCORER = type(get_scorer("accuracy"))
 _SPELLING = {"roc auc": "ROC AUC", "r2": "R²", "d2": "D²", "f1": "F1", "brier": "Brier"}
-# Natural ranges of scikit-learn's metrics, by a pattern in the function's name. First match wins.
-_RANGES = {
-    "^d2_|^r2_|explained_variance|adjusted_mutual": (-inf, 1.0),
-    "matthews|kappa|adjusted_rand|adjusted=True": (-1.0, 1.0),
-    "normalize=False": (0.0, inf),
-    "accuracy|precision|recall|^f1_|^fbeta|jaccard|roc_auc|zero_one|hamming": (0.0, 1.0),
-    "^rand_|completeness|homogeneity|v_measure|fowlkes|normalized_mutual": (0.0, 1.0),
-    "_error|_loss|_deviance|likelihood_ratio|^mutual_info": (0.0, inf),
-}
 
 
 @dataclass(frozen=True)
@@ -54,33 +44,25 @@ class Metric:
     lower_is_better: bool
     bounds: tuple[float, float]
     scorer: Callable = field(repr=False, compare=False)
-    formula: str = field(repr=False)  # tells metrics apart, options included
+    formula: Formula = field(repr=False)
 
     @classmethod
     def of(cls, scoring: Any) -> "Metric":
         """The metric for a scorer's name, a `make_scorer` result or a function of (model, X, y)."""
         scorer = _scorer(scoring)
-        if type(scorer) is not _MADE_SCORER:
-            name = getattr(scorer, "__name__", "score").replace("<lambda>", "score")
-            return cls(_words(name), False, (-inf, inf), scorer, repr(scorer))
-        formula = formula_of(scorer)
-        function = re.split(r"[,()]", formula)[0].replace("<lambda>", "score")
-        lower = "greater_is_better=False" in formula
-        known = isinstance(scoring, str) or hasattr(metrics, function)
-        low, high = next(
-            (span for pattern, span in _RANGES.items() if known and re.search(pattern, formula)),
-            (-inf, inf),
-        )
-        name = scoring if isinstance(scoring, str) else function.removesuffix("_score")
-        return cls(
-            _words(name), lower, (-high, 0.0 - low) if lower else (low, high), scorer, formula
-        )
+        formula = Formula.of(scorer)
+        name = getattr(formula.function, "__name__", "score").replace("<lambda>", "score")
+        if formula.methods:
+            name = scoring if isinstance(scoring, str) else name.removesuffix("_score")
+        low, high = formula.natural_range
+        bounds = (-high, 0.0 - low) if formula.negated else (low, high)
+        return cls(_words(name), formula.negated, bounds, scorer, formula)
 
     @classmethod
     def own(cls, owner: type) -> "Metric":
         """Whatever the `score` method of that class computes."""
         name = f"{owner.__name__}.score"
-        return cls(name, False, (-inf, inf), _own_score, name)
+        return cls(name, False, (-inf, inf), _own_score, Formula(owner))
 
     def natural(self, score: Any) -> Any:
         """A score, or an array of them, in the units that people quote."""
@@ -89,23 +71,25 @@ class Metric:
     @property
     def from_predictions(self) -> bool:
         """Whether the score depends on the model through one prediction only."""
-        return type(self.scorer) is _MADE_SCORER
+        return bool(self.formula.methods)
+
+    @property
+    def from_labels(self) -> bool:
+        """Whether that prediction is the one from `predict`."""
+        return self.formula.methods == ("predict",)
 
     @property
     def inspects_model(self) -> bool:
         """Whether the scorer is a free function, which must be shown the caller's very model."""
         return not self.from_predictions and self.scorer is not _own_score
 
-    @property
-    def needs_every_class(self) -> bool:
-        pattern = r"(roc_auc_score|(d2_)?log_loss(_score)?|top_k_accuracy_score),"
-        return bool(re.match(pattern, self.formula)) and "labels=" not in self.formula
-
     def method(self, model: Any) -> str:
         """The name of the prediction method that the scorer calls on `model`."""
-        if "response_method='predict'" in self.formula:
-            return "predict"
-        return method_asked(self.scorer, model)
+        for method in self.formula.methods:
+            if hasattr(model, method):
+                return method
+        wanted = " or ".join(self.formula.methods)
+        raise AttributeError(f"{type(model).__name__} has no {wanted}, which {self.name} needs.")
 
     def score_model(self, model: Any, test: Rows) -> tuple[float, Prediction | None]:
         """A fitted model's score, and the prediction behind it if there is just one."""

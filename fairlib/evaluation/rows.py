@@ -1,25 +1,33 @@
-"""A table with its targets, weights and groups, always indexed by position."""
+"""A table with its targets, weights, groups and times, always indexed by position."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import get_tags, indexable
+from sklearn.utils.multiclass import type_of_target
 
+from fairlib.columns import count_rows, label_codes
 from fairlib.evaluation._fast.joblib_internals import SentOnce
-from fairlib.folds import count_rows, label_codes
 
 
 @dataclass(frozen=True, eq=False)
 class Rows(SentOnce):
-    """X and y stay the kind of object that the caller gave, so data frames reach models whole."""
+    """X and y stay the kind of object that the caller gave, so data frames reach models whole.
+
+    Under forward blocks, `time` is each row's place in time, and `gap` is the number of times to
+    leave out before a test block.
+    """
 
     X: Any
     y: Any = None
     weights: NDArray | None = None
     groups: NDArray | None = None
+    time: NDArray | None = None
+    gap: int = 0
 
     @classmethod
     def checked(cls, X: Any, y: Any, weights: Any, groups: Any) -> "Rows":
@@ -42,9 +50,27 @@ class Rows(SentOnce):
     def __len__(self) -> int:
         return count_rows(self.X)
 
+    @cached_property
+    def classes(self) -> NDArray[np.intp] | None:
+        """Each row's class number, if y could be one class label per row."""
+        labelled = self.y is not None and type_of_target(self.y, "y") in ("binary", "multiclass")
+        return label_codes(self.y, "y") if labelled else None
+
+    @cached_property
+    def n_groups(self) -> int:
+        return len(self) if self.groups is None else len(pd.unique(self.groups))
+
+    @property
+    def are_dependent(self) -> bool:
+        """Whether inner splits must heed groups or time."""
+        return self.groups is not None or self.time is not None
+
     def take(self, positions: NDArray) -> "Rows":
-        columns = (self.X, self.y, self.weights, self.groups)
-        return Rows(*(_take(column, positions) for column in columns))
+        X, y, weights, groups, time = (
+            _take(column, positions)
+            for column in (self.X, self.y, self.weights, self.groups, self.time)
+        )
+        return Rows(X, y, weights, groups, time, self.gap)
 
     def split(self, model: Any, train: NDArray, test: NDArray) -> tuple["Rows", "Rows"]:
         """The training and test rows as `model` needs them."""
@@ -56,11 +82,11 @@ class Rows(SentOnce):
         return parts[0].with_X(parts[0].X[:, train]), parts[1].with_X(parts[1].X[:, train])
 
     def with_X(self, X: Any) -> "Rows":
-        return Rows(X, self.y, self.weights, self.groups)
+        return replace(self, X=X)
 
     def copy(self) -> "Rows":
         """Rows that a step may overwrite without harm to the next user."""
-        return Rows(_copy(self.X), _copy(self.y), _copy(self.weights), self.groups)
+        return replace(self, X=_copy(self.X), y=_copy(self.y), weights=_copy(self.weights))
 
 
 def _take(column: Any, positions: NDArray) -> Any:

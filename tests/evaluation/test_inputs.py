@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import config_context
 from sklearn import model_selection as ms
-from sklearn.base import clone
-from sklearn.compose import TransformedTargetRegressor
+from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
@@ -20,7 +19,6 @@ import fairlib as fl
 
 X = np.random.default_rng(0).normal(size=(40, 3))
 y, g = np.arange(40) % 2, np.arange(40) // 4
-y1 = (np.arange(40) < 3).astype(int)
 dummy = DummyClassifier()
 
 
@@ -31,7 +29,13 @@ class OwnSearch(ms.GridSearchCV):
 both_routes = pytest.mark.parametrize("Search", [ms.GridSearchCV, OwnSearch])
 
 
-def run(model=dummy, X=X, y=y, folds=5, **options):
+def run(model=dummy, X=X, y=y, folds="one repeat", **options):
+    if isinstance(folds, str):
+        folds = (
+            ms.GroupKFold(5)
+            if "groups" in options
+            else ms.check_cv(5, y, classifier=is_classifier(model))
+        )
     return fl.evaluate({"m": model}, X, y, folds=folds, n_jobs=1, **options)
 
 
@@ -73,11 +77,6 @@ def test_group_blind_outer_splits_are_refused(folds):
         run(folds=folds, groups=g)
 
 
-def test_a_search_that_groups_cannot_reach_is_refused():
-    with pytest.raises(ValueError, match="cannot reach the search at 'regressor'"):
-        run(TransformedTargetRegressor(ms.GridSearchCV(Ridge(), {})), groups=g)
-
-
 def test_a_failed_fit_names_model_split_and_cause():
     with pytest.raises(ValueError, match="Model 'm' failed on split 0: .*n_neighbors = 35"):
         run(KNeighborsClassifier(35))
@@ -101,14 +100,6 @@ def test_a_search_with_no_candidate_left_is_an_error(Search):
         run(Search(KNeighborsClassifier(), {"n_neighbors": [29, 30]}))
     with pytest.raises(ValueError, match="n_neighbors = 30"):
         run(Search(KNeighborsClassifier(), {"n_neighbors": [3, 30]}, error_score="raise"))
-
-
-@pytest.mark.parametrize("scoring", ["roc_auc", "neg_log_loss"])
-@pytest.mark.parametrize("folds", [None, 5, fl.stratified_folds(y1)], ids=range(3))
-@pytest.mark.filterwarnings("ignore:The least populated class")
-def test_a_rare_class_is_reported_before_any_fit(scoring, folds):
-    with pytest.raises(ValueError, match="class 1.*has 3 rows.*k=3 at most"):
-        run(LogisticRegression(C=-1), y=y1, folds=folds, scoring=scoring)
 
 
 def test_an_unseeded_splitter_is_drawn_once():
@@ -191,7 +182,9 @@ def test_the_design_is_read_from_the_splits(splitter, phrase, q, as_list):
 def test_default_folds_suit_the_work():
     assert run(folds=None).folds == fl.stratified_folds(y)
     assert run(DummyRegressor(), folds=None).folds == fl.shuffled_folds(40)
-    assert run(folds=None, groups=g).folds == fl.group_folds(g)
+    assert run(folds=None, groups=g).folds == fl.group_folds(g, y=y)
+    assert run(DummyRegressor(), folds=None, groups=g).folds == fl.group_folds(g)
+    assert run(folds=4).folds == fl.stratified_folds(y, k=4)
 
 
 @pytest.mark.parametrize(

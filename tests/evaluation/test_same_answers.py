@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse, stats
 from sklearn import config_context
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_breast_cancer, make_classification
@@ -46,7 +46,10 @@ C_GRID = {"C": [0.01, 1]}
 
 
 def assert_same(model, X, y, scoring=None, folds=FOLDS):
-    theirs = cross_validate(model, X, y, cv=folds, scoring=scoring, return_estimator=True)
+    written_out = clone(model)
+    if scoring and getattr(model, "scoring", "") is None:
+        written_out.set_params(scoring=scoring)
+    theirs = cross_validate(written_out, X, y, cv=folds, scoring=scoring, return_estimator=True)
     ours = fl.evaluate({"m": model}, X, y, folds=folds, scoring=scoring, n_jobs=1)
     np.testing.assert_array_equal(ours["m"], theirs["test_score"])
     if hasattr(theirs["estimator"][0], "best_params_"):
@@ -170,7 +173,7 @@ OTHER_WORK = {
     "own score": (search_of(PoissonRegressor(), {"alpha": [0.1, 9]}), X, y + 1.0),
     "delegated score": (RFE(logistic), X, y),
     "subclass": (search_of(Contrary(), ks), X, y),
-    "free scorer": (depths, X, y, by_depth),
+    "free scorer": (clone(depths).set_params(scoring="accuracy"), X, y, by_depth),
     "made scorer": (depths, X, y, make_scorer(fbeta_score, beta=2, pos_label=0)),
     "probabilities": (search_of(logistic, scoring="neg_log_loss"), X, y),
     "several metrics": (search_of(logistic, scoring=["f1", "roc_auc"], refit="f1"), X, y),

@@ -12,6 +12,7 @@ from fairlib.evaluation._fast.plan import Branch, Family, Plan
 from fairlib.evaluation.fitting import Failure, Setting, fit
 from fairlib.evaluation.jobs import cause
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.seeds import global_seed
 
 ScoreOrCause = float | str  # a candidate's score, or why it has none
 Numbered = Iterator[tuple[int, ScoreOrCause]]
@@ -19,7 +20,8 @@ Numbered = Iterator[tuple[int, ScoreOrCause]]
 
 def score_candidates(plan: Plan, rows: Rows, train: NDArray, test: NDArray) -> list[ScoreOrCause]:
     """Every candidate's result on one inner split."""
-    results = dict(_descend(plan.root, rows.take(train), rows.take(test)))
+    with global_seed(int(test[0])):
+        results = dict(_descend(plan.root, rows.take(train), rows.take(test)))
     return [results[number] for number in range(len(plan.settings))]
 
 

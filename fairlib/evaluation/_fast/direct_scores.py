@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import get_scorer
 
-from fairlib.evaluation.prediction import Prediction, formula_of
+from fairlib.evaluation.formula import Formula
+from fairlib.evaluation.prediction import Prediction
 
 
-def direct_score(formula: str, prediction: Prediction, y: Any) -> float:
+def direct_score(formula: Formula, prediction: Prediction, y: Any) -> float:
     """The unweighted score, or NaN where the scorer itself must be asked."""
-    compute, values = _FORMULAS.get(formula), prediction.values
+    compute = _FORMULAS.get(formula) if formula.is_sklearns else None
+    values = prediction.values
     if compute is None or type(values) is not np.ndarray:
         return np.nan
     truth = np.asarray(y)
@@ -95,8 +97,8 @@ def _r2(truth: NDArray, values: NDArray, classes: Any) -> float:
     return 1 - error / spread if spread else np.nan
 
 
-_FORMULAS: dict[str, Callable[[NDArray, NDArray, Any], Any]] = {
-    formula_of(get_scorer(name)): function
+_FORMULAS: dict[Formula, Callable[[NDArray, NDArray, Any], Any]] = {
+    Formula.of(get_scorer(name)): function
     for name, function in {
         "accuracy": _accuracy,
         "balanced_accuracy": _balanced_accuracy,

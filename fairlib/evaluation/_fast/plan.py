@@ -17,8 +17,9 @@ from sklearn.utils import get_tags
 
 from fairlib.evaluation._fast.shortcuts import shortcut_for
 from fairlib.evaluation._fast.shortcuts.shortcut import Shortcut
-from fairlib.evaluation.fitting import Setting, own_metric, search_metric
+from fairlib.evaluation.fitting import Setting
 from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.own_metric import own_metric, tuning_metric
 
 # A search or pipeline with any other attribute is left to scikit-learn.
 _SEARCH_OPTIONS = {
@@ -58,7 +59,7 @@ def plan_for(model: Any) -> Plan | None:
     if not _can_be_planned(model):
         return None
     try:
-        metric = search_metric(model)
+        metric = tuning_metric(model)
         if metric is not None and not metric.from_predictions:
             return None
         plan = Plan(_settings(model), Branch())

@@ -1,32 +1,31 @@
 """Tune searches ahead of their outer fits, with one task for each inner split."""
 
 import warnings
-from copy import deepcopy
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 from sklearn.exceptions import FitFailedWarning
 
 from fairlib.evaluation._fast.candidates import ScoreOrCause, choose, score_candidates
 from fairlib.evaluation._fast.plan import Plan, configured, plan_for
 from fairlib.evaluation._fast.runner import Task
-from fairlib.evaluation.design import draw, require_scorable
-from fairlib.evaluation.fitting import search_metric
+from fairlib.evaluation.inner_loop import InnerLoop, has_inner_loop
 from fairlib.evaluation.jobs import Job, blamed_on
 from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.parts import parts_of
 from fairlib.evaluation.rows import Rows
 
 
-class InnerLoops:
+class FastSearches:
     """The inner loops of the jobs whose search has a plan. Other jobs pass through unchanged."""
 
     def __init__(self, jobs: list[Job], rows: Rows, metric: Metric) -> None:
         # Jobs that hold the same model share its plan. A scorer that inspects the model must be
         # shown the search itself, not its winner, so then there are no plans.
         models = {id(job.model): job.model for job in jobs if not metric.inspects_model}
-        plans = {key: plan_for(model) for key, model in models.items()}
+        plans = {key: plan_for(m) for key, m in models.items() if not _nests_loops(m, rows)}
         self.tasks: list[Task] = []
         self._jobs: list[tuple[Job, Plan | None, int]] = []
         for job in jobs:
@@ -44,12 +43,15 @@ class InnerLoops:
         ]
 
 
+def _nests_loops(model: Any, rows: Rows) -> bool:
+    """Groups and times reach an inner loop within a search only when `fit` runs the search."""
+    return rows.are_dependent and any(map(has_inner_loop, parts_of(model)[1:]))
+
+
 def _inner_tasks(job: Job, plan: Plan, rows: Rows) -> list[Task]:
-    search, train = job.model, job.split[0]
-    training_rows = rows.take(train)
+    train = job.split[0]
     with blamed_on(job):
-        splits = draw(deepcopy(search.cv), training_rows, is_classifier(search))
-        require_scorable(search_metric(search), splits, training_rows)
+        splits = InnerLoop.of(job.model).splits(rows.take(train))
     # The inner splits of all jobs are held at once, so they get the smallest integer type.
     positions = train.astype(np.min_scalar_type(len(rows)))
     return [(score_candidates, plan, rows, positions[a], positions[b]) for a, b in splits]

@@ -16,7 +16,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 from sklearn.datasets import make_classification
 from sklearn.dummy import DummyClassifier
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
@@ -57,7 +57,7 @@ def eager(monkeypatch):
 @pytest.mark.parametrize("backend", ["loky", "threading"])
 def test_workers_give_the_same_answers(backend):
     with joblib.parallel_config(backend=backend):
-        assert_same_as_one_core(fl.evaluate(MODELS, X, y, folds=4, n_jobs=2))
+        assert_same_as_one_core(fl.evaluate(MODELS, X, y, folds=KFold(4), n_jobs=2))
 
 
 def test_the_default_moves_to_workers_in_the_middle_of_a_job(eager):
@@ -82,7 +82,7 @@ def test_new_workers_are_started_only_for_long_jobs(monkeypatch):
 def test_a_large_table_goes_straight_to_workers_that_are_running(eager, monkeypatch):
     processes_used(folds=2, n_jobs=2)
     monkeypatch.setattr(runner, "LARGE_TABLE", len(X))
-    assert os.getpid() not in processes_used(folds=4)
+    assert os.getpid() not in processes_used(folds=KFold(4))
 
 
 def test_work_that_cannot_be_sent_is_done_here(eager):
@@ -100,7 +100,7 @@ def test_work_that_cannot_be_sent_is_done_here(eager):
 def test_a_repeated_warning_comes_once_with_its_count(n_jobs):
     search = GridSearchCV(SVC(), {"max_iter": [1, 2]}, cv=3)
     with warnings.catch_warnings(record=True, action="always") as caught:
-        fl.evaluate({"m": search}, X, y, folds=4, n_jobs=n_jobs)
+        fl.evaluate({"m": search}, X, y, folds=KFold(4), n_jobs=n_jobs)
     (warning,) = caught
     assert "terminated early" in str(warning.message) and "28 times" in str(warning.message)
     assert warning.filename == __file__
@@ -128,7 +128,8 @@ fl.evaluation.progress.DELAY_SECONDS = 0.01
 run(lambda *_: time.sleep(0.03) or 1, n_jobs=1)
 """
 UNTIL_INTERRUPTED = """
-def hang(*_):
+def hang(model, *_):
+    model.class_prior_  # only a real, fitted model gets past this line
     os.write(1, b"%d\\n" % os.getpid())
     time.sleep(600)
 
@@ -187,8 +188,8 @@ def test_a_dask_cluster_gives_the_same_answers_and_is_not_sent_the_table_per_tas
         distributed.Client(cluster) as client,
         joblib.parallel_config(backend="dask"),
     ):
-        scores = fl.evaluate(MODELS, X, y, folds=4)
-        assert os.getpid() not in processes_used(folds=4)
+        scores = fl.evaluate(MODELS, X, y, folds=KFold(4))
+        assert os.getpid() not in processes_used(folds=KFold(4))
         sent = []
 
         class Table(np.ndarray):

@@ -31,7 +31,7 @@ def remove_fast(monkeypatch):
 
     loop = SimpleNamespace(run=lambda tasks: [call(*args) for call, *args in tasks], caught=[])
     module = import_module("fairlib.evaluation.evaluate")
-    monkeypatch.setattr(module, "InnerLoops", no_inner_loops)
+    monkeypatch.setattr(module, "FastSearches", no_inner_loops)
     monkeypatch.setattr(module, "running", lambda *_: nullcontext(loop))
     monkeypatch.setattr("fairlib.evaluation.metric.direct_score", lambda *_: np.nan)
 

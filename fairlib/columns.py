@@ -1,0 +1,66 @@
+"""Read the columns that say how rows belong together: labels, groups and dates."""
+
+import re
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+_DATE_TYPES = ("datetime64", "datetime", "date", "period")
+_ISO_DATE = re.compile(r"[12]\d{3}-[01]\d(-[0-3]\d([ T].*)?)?")
+
+
+def count_rows(table: Any) -> int:
+    """The number of rows of an array, frame, sparse matrix or list; a number counts as itself."""
+    if isinstance(table, Integral):
+        return int(table)
+    return table.shape[0] if hasattr(table, "shape") else len(table)
+
+
+def label_codes(labels: Any, what: str) -> NDArray[np.intp]:
+    """Number the distinct labels 0, 1, ... in sorted order."""
+    column = np.asarray(labels)
+    if column.ndim == 0 or column.size == 0 or column.size != len(column):
+        raise ValueError(f"{what} must hold one label per row, but has shape {column.shape}.")
+    codes = pd.factorize(column.ravel(), sort=True)[0]
+    if codes.min() < 0:
+        raise ValueError(f"{what} has a missing value at row {codes.argmin()}.")
+    return codes
+
+
+def time_codes(time: Any, what: str) -> NDArray[np.intp]:
+    """Number the distinct times 0, 1, ... from the oldest."""
+    if np.ndim(time) != 1:
+        raise ValueError(f"{what} must hold one date or number per row, as frame['date'] does.")
+    column = pd.Series(time)
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
+        column = column.cat.codes.where(column.notna())
+    elif pd.api.types.infer_dtype(np.asarray(column)) == "string":
+        dates = pd.to_datetime(np.asarray(column), format="ISO8601", utc=True, errors="coerce")
+        if (unread := column[dates.isna() & column.notna()]).size:
+            raise ValueError(
+                f"{what} holds text such as {unread.iloc[0]!r}, whose order in time is unclear. "
+                "Convert it with pd.to_datetime(..., format=...)."
+            )
+        column = pd.Series(dates.tz_localize(None))
+    return label_codes(column, what)
+
+
+def dated_index(*tables: Any) -> pd.Index | None:
+    """The first index of a frame or series, or level of one, that holds dates."""
+    for table in tables:
+        if isinstance(table, pd.DataFrame | pd.Series):
+            for level in map(table.index.get_level_values, range(table.index.nlevels)):
+                if holds_dates(level):
+                    return level
+    return None
+
+
+def holds_dates(column: pd.Index | pd.Series) -> bool:
+    """True for dates, and for text in the year-month-day form that `read_csv` leaves unparsed."""
+    kind = pd.api.types.infer_dtype(column)
+    if kind == "string":
+        return all(_ISO_DATE.fullmatch(text) for text in column.dropna())
+    return kind in _DATE_TYPES

@@ -1,0 +1,97 @@
+"""Find rows that are copies of each other, as after oversampling or a faulty join."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from fairlib.evaluation.rows import Rows
+
+# Fewer copies than this cannot move a verdict, and a table of fewer kinds of row is a lookup.
+_LEAST_COPIED_ROWS, _LEAST_SHARE, _LEAST_DISTINCT_ROWS = 5, 0.02, 20
+_TIMES_CHANCE = 10
+
+Codes = NDArray[np.intp]
+
+
+def find_copies(rows: Rows, classify: bool) -> Codes | None:
+    """A number per row that its copies share; None if rows repeat rarely, or only by chance.
+
+    Rows that agree by chance more often agree in part: in one half of the features but not the
+    other, or in the features but not the target. Copies agree in everything or in little.
+    """
+    halves = []
+    for half in _halves(rows.X):
+        halves.append(_row_codes(half))
+        if len(rows) - halves[-1].max() <= _LEAST_COPIED_ROWS:
+            return None
+    features = _joint(halves[0], halves[-1])
+    cuts = [halves] if len(halves) == 2 else []
+    whole = features
+    if rows.y is not None:
+        targets = _row_codes(_as_table(rows.y))
+        whole = _joint(features, targets)
+        cuts.append([features, targets])
+    classes = rows.classes if classify else None
+    enough = features.max() + 1 >= _LEAST_DISTINCT_ROWS and _are_many(whole, classes)
+    return whole if enough and all(_agree_beyond_chance(*cut) for cut in cuts) else None
+
+
+def _are_many(codes: Codes, classes: Codes | None) -> bool:
+    counts = np.bincount(codes)
+    # The commonest row is often an empty one, which says nothing about the others.
+    counts[counts.argmax()] = 1
+    copied = counts[codes] > 1
+    classes = np.zeros_like(codes) if classes is None else classes
+    share = (np.bincount(classes, copied) / np.bincount(classes)).max()
+    return np.count_nonzero(counts > 1) + 1 >= _LEAST_COPIED_ROWS and share >= _LEAST_SHARE
+
+
+def _agree_beyond_chance(a: Codes, b: Codes) -> bool:
+    """Whether, over all pairs of rows, the odds ratio of agreeing in `a` and in `b` is large."""
+    both = _equal_pairs(_joint(a, b))
+    only_a, only_b = _equal_pairs(a) - both, _equal_pairs(b) - both
+    neither = len(a) * (len(a) - 1) // 2 - both - only_a - only_b
+    return both * neither >= _TIMES_CHANCE * only_a * only_b
+
+
+def _equal_pairs(codes: Codes) -> int:
+    counts = np.bincount(codes)
+    return int(counts @ (counts - 1)) // 2
+
+
+def _joint(a: Codes, b: Codes) -> Codes:
+    return pd.factorize(a * (b.max() + 1) + b)[0]
+
+
+def _halves(X: Any) -> list[Any]:
+    table = _as_table(X)
+    columns = table.iloc if isinstance(table, pd.DataFrame) else table
+    middle = table.shape[1] // 2
+    return [columns[:, :middle], columns[:, middle:]] if middle else [table]
+
+
+def _as_table(data: Any) -> Any:
+    """A sparse matrix, a frame, or an array with two dimensions."""
+    if sparse.issparse(data):
+        return sparse.csr_array(data)
+    if isinstance(data, pd.DataFrame):
+        return data.to_numpy() if all(dtype == np.float64 for dtype in data.dtypes) else data
+    array = np.asarray(data, dtype=object if isinstance(data, list | tuple) else None)
+    return array.reshape(len(array), -1)
+
+
+def _row_codes(table: Any) -> Codes:
+    """Equal numbers for equal rows."""
+    if sparse.issparse(table):
+        hashes = table @ np.random.default_rng(0).random(table.shape[1])
+    elif isinstance(table, np.ndarray) and table.dtype != object:
+        hashes = np.array([hash(row.tobytes()) for row in table])
+    else:
+        frame = pd.DataFrame(table)
+        # Cells of any type, lists and dictionaries included, can be compared as text.
+        columns = (c.map(str) if c.dtype == object else c for _, c in frame.items())
+        hashes = pd.util.hash_pandas_object(pd.concat(columns, axis=1), index=False).to_numpy()
+    return pd.factorize(hashes, use_na_sentinel=False)[0]

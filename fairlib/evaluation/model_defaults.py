@@ -1,0 +1,162 @@
+"""Fill in what the user left out of a model, at any depth, and refuse what cannot be fair."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone, is_classifier
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.feature_selection import SelectorMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import RidgeClassifierCV, RidgeCV
+from sklearn.model_selection import KFold, PredefinedSplit, TunedThresholdClassifierCV
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from fairlib.evaluation.direction import require_more_is_better
+from fairlib.evaluation.inner_loop import (
+    DEFAULT_K,
+    has_inner_loop,
+    leaves_kind_open,
+    splits_by_class,
+)
+from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.own_metric import is_search, tuning_metric
+from fairlib.evaluation.parts import Part, parts_of
+from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.splits import class_counts
+from fairlib.folds import Folds
+
+
+def completed(model: Any, rows: Rows, folds: Folds, scoring: Any) -> tuple[Any, list[str]]:
+    """A clone to evaluate, and a sentence for each choice made, with {} for the model's name."""
+    for part in parts_of(model):
+        _require_unfitted(part)
+        _require_usable_cv(part, rows, folds)
+    model = clone(model)
+    chosen: list[str] = []
+    for part in filter(has_inner_loop, parts_of(model)):
+        chosen += _choose_tuning_metric(part, scoring)
+        if metric := tuning_metric(part.estimator):
+            require_more_is_better(metric, rows)
+        if leaves_kind_open(part.parameters["cv"]):
+            chosen += _choose_inner_splits(part, rows, folds)
+    return model, chosen
+
+
+def _require_unfitted(part: Part) -> None:
+    """A frozen step that never saw a target, such as an embedding, cannot have learnt these."""
+    frozen = any(isinstance(outer, FrozenEstimator) for outer in part.enclosing)
+    cv = part.parameters.get("cv")
+    prefit = (isinstance(cv, str) and cv == "prefit") or part.parameters.get("prefit") is True
+    if prefit or (frozen and _learns_from_targets(part.estimator)):
+        raise ValueError(
+            f"Its {part.name} is {'prefit' if prefit else 'frozen'}, so it would be scored on "
+            "rows that it may have been trained on. Pass it unfitted. To compare fitted models, "
+            "predict rows that neither has seen, and use McNemar's exact test "
+            "(scipy.stats.binomtest on the rows where only one is right) or a paired test of "
+            "the rows' errors (scipy.stats.ttest_rel)."
+        )
+
+
+def _learns_from_targets(estimator: Any) -> bool:
+    # Selectors such as SelectKBest use y without saying so in their tags.
+    if isinstance(estimator, SelectorMixin) or not hasattr(estimator, "__sklearn_tags__"):
+        return True
+    return get_tags(estimator).target_tags.required
+
+
+def _require_usable_cv(part: Part, rows: Rows, folds: Folds) -> None:
+    cv = part.parameters.get("cv")
+    if isinstance(cv, PredefinedSplit):
+        cv = list(cv.split())
+    if isinstance(cv, Iterator) or (
+        isinstance(cv, list | tuple | Folds)
+        and max((np.max(np.concatenate(split)) for split in cv), default=0)
+        >= min(len(train) for train, _ in folds)
+    ):
+        raise ValueError(
+            f"The cv of its {part.name} is a fixed list of row positions, which cannot index an "
+            "outer training set: that has fewer rows, and other ones in each split. Give it a "
+            "splitter such as KFold, or a number."
+        )
+    grid = part.parameters.get("param_grid") or part.parameters.get("param_distributions") or {}
+    names = [name for options in np.atleast_1d(grid) for name in options]
+    if rows.are_dependent and any(name.split("__")[-1] == "cv" for name in names):
+        raise ValueError(
+            f"The grid of its {part.name} sets a cv, whose splits would heed neither groups nor "
+            "time. Set that cv on the estimator."
+        )
+
+
+def _choose_tuning_metric(part: Part, scoring: Any) -> Iterator[str]:
+    own = part.parameters.get("scoring", "none to set")
+    if scoring is None or not (own is None or isinstance(own, str)):
+        return
+    metric = Metric.of(scoring)
+    if isinstance(part.estimator, TunedThresholdClassifierCV):
+        # Its default is a real metric, so leaving it out looks the same as writing it.
+        if own == "balanced_accuracy" and metric.from_labels and metric != Metric.of(own):
+            raise ValueError(
+                f"Its {part.name} tunes on balanced accuracy, its default, but would be judged "
+                f"on {metric.name}. Give it the same scoring=, or, if you mean this, "
+                "scoring=get_scorer('balanced_accuracy')."
+            )
+    elif own in (None, "warn") and _can_be_scored(part, metric):
+        part.estimator.set_params(scoring=scoring)
+        yield f"Tuning in {{}} uses the reported metric, {metric.name}."
+
+
+def _can_be_scored(part: Part, metric: Metric) -> bool:
+    """Whether the metric means for this part's predictions what it means for the model's."""
+    if not part.enclosing:
+        return True
+    judged = getattr(part.estimator, "estimator", part.estimator)
+    # Stacks, votes and the like recode the classes, which a metric's options may name.
+    recoded = not all(isinstance(outer, Pipeline) or is_search(outer) for outer in part.enclosing)
+    names_classes = any(metric.formula.option(name) is not None for name in ("pos_label", "labels"))
+    return (
+        any(hasattr(judged, method) for method in metric.formula.methods)
+        and _learns_from_targets(_last_step(judged))
+        and is_classifier(judged) == is_classifier(part.enclosing[0])
+        and not any(isinstance(outer, TransformedTargetRegressor) for outer in part.enclosing)
+        and not (recoded and names_classes)
+    )
+
+
+def _last_step(estimator: Any) -> Any:
+    return _last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
+
+
+def _choose_inner_splits(part: Part, rows: Rows, folds: Folds) -> Iterator[str]:
+    """Groups and times are applied at each fit, by `InnerLoop`. The rest is settled here."""
+    estimator, cv = part.estimator, part.parameters["cv"]
+    if rows.groups is not None:
+        yield "The inner splits of {} keep groups whole."
+    elif rows.time is not None:
+        yield "The inner splits of {} follow the order in time."
+    elif cv is None and isinstance(estimator, RidgeCV | RidgeClassifierCV):
+        return  # These leave out one row at a time, which suits any order and any class.
+    elif splits_by_class(estimator) and rows.classes is not None:
+        metric = tuning_metric(estimator)
+        if cv is None and metric and metric.formula.fails_without_a_class:
+            rarest = int(class_counts([train for train, _ in folds], rows.classes).min())
+            if 2 <= rarest < DEFAULT_K:
+                estimator.set_params(cv=rarest)
+                yield f"The inner loop of {{}} has {rarest} folds, so that each has every class."
+    elif _are_shuffled(folds) and _neighbours_are_alike(rows.y):
+        estimator.set_params(cv=KFold(cv or DEFAULT_K, shuffle=True, random_state=0))
+        yield "The inner splits of {} are shuffled, because the rows are ordered by their target."
+
+
+def _are_shuffled(folds: Folds) -> bool:
+    return any(np.ptp(test) >= len(test) for _, test in folds)
+
+
+def _neighbours_are_alike(y: Any) -> bool:
+    """Whether the targets' ranks follow those of the row before, far beyond chance."""
+    if np.ndim(y) == 0:
+        return False
+    ranks = pd.DataFrame(np.asarray(y)).iloc[:, 0].rank()
+    return ranks.nunique() > 1 and ranks.autocorr() > 4 / np.sqrt(len(ranks))

@@ -1,0 +1,116 @@
+"""Settle the outer folds, and what they imply about the rows for any inner loop."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairlib.columns import dated_index, label_codes, time_codes
+from fairlib.evaluation.copies import find_copies
+from fairlib.evaluation.design import frozen, gap_of, time_implied
+from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.seeds import seeded_splitter, shuffles_unseeded
+from fairlib.evaluation.splits import first_divided, require_whole_groups
+from fairlib.folds import Folds, forward_blocks, group_folds, shuffled_folds, stratified_folds
+
+_DEFAULT_K = 5
+
+
+def outer_folds(asked: Any, rows: Rows, classify: bool) -> tuple[Folds, Rows, list[str]]:
+    """The folds; the rows with their groups or times; and a sentence for each choice made."""
+    if asked is None or isinstance(asked, Integral):
+        return _default_folds(asked, rows, classify)
+    chosen = []
+    if shuffles_unseeded(asked):
+        asked = seeded_splitter(asked)
+        chosen.append("The folds were drawn with seed 0.")
+    folds = _checked(asked, rows) if isinstance(asked, Folds) else frozen(asked, rows, classify)
+    if folds.design == "forward blocks":
+        if folds.time is None and (dates := dated_index(rows.X, rows.y)) is not None:
+            folds = _following(dates, folds, rows, may_reorder=isinstance(asked, Folds))
+            chosen.append("The dated index gives the order in time.")
+        if rows.groups is None and len(folds) > 1:
+            time = time_implied(folds) if folds.time is None else folds.time
+            rows = replace(rows, time=time, gap=gap_of(folds, time))
+    elif not folds.grouped and (copies := find_copies(rows, classify)) is not None:
+        if first_divided(folds.splits, copies):
+            raise ValueError(
+                f"{_count_copies(copies)}, and these folds test on copies of training rows. "
+                "Drop the copies, and oversample only inside a pipeline; or leave out folds=, "
+                "which keeps copies together. If the rows are independent after all, pass "
+                "groups=np.arange(len(y))."
+            )
+        folds = replace(folds, groups=copies)
+    return folds, rows if rows.groups is not None else replace(rows, groups=folds.groups), chosen
+
+
+def _default_folds(k: Any, rows: Rows, classify: bool) -> tuple[Folds, Rows, list[str]]:
+    chosen = []
+    if rows.groups is None:
+        _require_undated(rows, classify)
+        if (copies := find_copies(rows, classify)) is not None:
+            rows = replace(rows, groups=copies)
+            chosen.append(f"{_count_copies(copies)}, so each row and its copies form a group.")
+    classes = rows.classes if classify else None
+    if k is None:
+        k = _DEFAULT_K if rows.groups is None else min(_DEFAULT_K, max(2, rows.n_groups))
+    if rows.groups is not None:
+        folds = group_folds(rows.groups, k, y=classes)
+    else:
+        folds = shuffled_folds(len(rows), k) if classes is None else stratified_folds(classes, k)
+    return folds, rows, [f"The folds are the default: {folds.describe()}.", *chosen]
+
+
+def _require_undated(rows: Rows, classify: bool) -> None:
+    if dated_index(rows.X, rows.y) is not None:
+        found, time = "have a dated index", ""
+    elif names := _sorted_date_columns(rows.X):
+        found, time = f"are sorted by {names[0]!r}", f", time=X[{names[0]!r}]"
+    else:
+        return
+    shuffled = "stratified_folds" if classify and rows.classes is not None else "shuffled_folds"
+    raise ValueError(
+        f"The rows {found}, and shuffled folds would train on the future and on each test "
+        f"row's neighbours. Pass folds=fl.forward_blocks(X{time}). If the rows are independent "
+        f"whatever their dates, say so with folds=fl.{shuffled}(y)."
+    )
+
+
+def _sorted_date_columns(X: Any) -> list[Any]:
+    if not isinstance(X, pd.DataFrame):
+        return []
+    return [
+        name
+        for name, dates in X.select_dtypes(["datetime", "datetimetz"]).items()
+        if dates.is_monotonic_increasing != dates.is_monotonic_decreasing
+    ]
+
+
+def _checked(folds: Folds, rows: Rows) -> Folds:
+    if folds.n_rows != len(rows):
+        raise ValueError(f"The folds are for {folds.n_rows} rows, but X has {len(rows)}.")
+    require_whole_groups(folds.splits, rows)
+    # Folds by hospital with patients as groups: the larger units are the independent ones.
+    if rows.groups is None or (folds.groups is not None and folds.groups.max() < rows.n_groups):
+        return folds
+    return replace(folds, groups=label_codes(rows.groups, "groups"))
+
+
+def _following(dates: pd.Index, folds: Folds, rows: Rows, may_reorder: bool) -> Folds:
+    """Forward blocks that were made without the dates, checked against them or made anew."""
+    time = time_codes(dates, "The index")
+    if may_reorder:
+        gap = gap_of(folds, np.arange(len(rows)))
+        return _checked(forward_blocks(len(rows), folds.k, gap, time=time), rows)
+    if len(folds) > 1 and any(time[train].max() > time[test].min() for train, test in folds):
+        raise ValueError(
+            "These splits go by row position, but the dated index is in another order, so they "
+            "train on the future. Pass folds=fl.forward_blocks(X), which follows the dates."
+        )
+    return replace(folds, time=time)
+
+
+def _count_copies(copies: np.ndarray) -> str:
+    return f"{len(copies) - copies.max() - 1} of {len(copies)} rows are copies of other rows"

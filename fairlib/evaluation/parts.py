@@ -1,0 +1,42 @@
+"""One walk over an estimator and all the estimators inside it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """An estimator, with those that enclose it from the outermost in.
+
+    A candidate is listed in a search's grid, or lies inside an estimator that is.
+    """
+
+    estimator: Any
+    enclosing: tuple[Any, ...] = ()
+    is_candidate: bool = False
+
+    @cached_property
+    def parameters(self) -> dict[str, Any]:
+        return self.estimator.get_params(deep=False)
+
+    @property
+    def name(self) -> str:
+        return type(self.estimator).__name__
+
+
+def parts_of(model: Any) -> list[Part]:
+    """The model itself, then its steps, members and candidates, at any depth."""
+    return list(_walk(model, (), False))
+
+
+def _walk(value: Any, enclosing: tuple[Any, ...], is_candidate: bool) -> Iterator[Part]:
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _walk(item, enclosing, is_candidate)
+    elif isinstance(value, dict):
+        yield from _walk(list(value.values()), enclosing, True)
+    elif hasattr(value, "get_params") and hasattr(value, "fit") and not isinstance(value, type):
+        yield (part := Part(value, enclosing, is_candidate))
+        yield from _walk(list(part.parameters.values()), (*enclosing, value), is_candidate)
