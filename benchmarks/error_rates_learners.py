@@ -1,0 +1,123 @@
+"""The populations and learners on which the default test is judged under several metrics.
+
+Each learner is fitted on two equally good sets of columns, so its two versions are equal by
+symmetry. One more model, the rival, reads weaker columns.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import fairlib as fl
+from benchmarks.error_rates_fits import response, responses, usual_folds
+from fairlib.simulation import (
+    LinearSignal,
+    NearestMean,
+    Neighbours,
+    Population,
+    Sample,
+    Subjects,
+    TwoClasses,
+)
+
+COLUMNS = {"a": [0, 1, 2], "b": [3, 4, 5], "rival": [6, 7, 8]}
+N_TRUTH_SETS, N_TRUTH_ROWS = 800, 500
+CLASS_METRICS = ("accuracy", "roc_auc", "f1", "neg_log_loss")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A population and the learners compared on it. The first learner is also the rival."""
+
+    population: Population
+    learners: dict[str, BaseEstimator]
+    metrics: tuple[str, ...] = CLASS_METRICS
+    n_rows: int = 100
+    n_sets: int = 300
+    folds: Callable[[Sample], fl.Folds] = usual_folds
+
+    @property
+    def models(self) -> list[tuple[str, str]]:
+        """Each model as (learner, columns)."""
+        twins = [(learner, columns) for learner in self.learners for columns in "ab"]
+        return [*twins, (next(iter(self.learners)), "rival")]
+
+    def fit(self, data: Sample) -> dict[tuple[str, str], NDArray]:
+        """Every model's responses on the folds of one data set."""
+        folds = self.folds(data)
+        return {
+            (name, side): responses(self.learners[name], data.X[:, COLUMNS[side]], data.y, folds)
+            for name, side in self.models
+        }
+
+    def on_fresh_rows(self, name: str, side: str) -> list[tuple[NDArray, NDArray]]:
+        """Targets and responses of new rows, after training on fresh sets of the folds' size."""
+        draw, columns, pairs = self.population.sample, COLUMNS[side], []
+        n_train = round(np.mean([len(train) for train, _ in self.folds(draw(self.n_rows))]))
+        for number in range(N_TRUTH_SETS):
+            # The study's own seeds are below 2**32, so no data set is used for both.
+            train, test = draw(n_train, 2**32 + number), draw(N_TRUTH_ROWS, 2**33 + number)
+            found = response(self.learners[name], train.X[:, columns], train.y, test.X[:, columns])
+            pairs.append((test.y, found))
+        return pairs
+
+
+def _signal(strong: float, weak: float) -> tuple[float, ...]:
+    return (strong,) * 6 + (weak,) * 3
+
+
+def _leave_one_group_out(data: Sample) -> fl.Folds:
+    return fl.group_folds(data.groups, k=data.groups.max() + 1, repeats=1)
+
+
+_TINY = {"nearest mean": NearestMean(balanced=False), "1-NN": Neighbours(1)}
+_CHEAP = {"logistic": LogisticRegression(), "full tree": DecisionTreeClassifier(random_state=0)}
+_BOOSTING = {"n_estimators": 10, "learning_rate": 0.3, "random_state": 0}
+_CLASSIFIERS = _CHEAP | {
+    "forest": RandomForestClassifier(10, min_samples_leaf=2, random_state=0),
+    "boosting": GradientBoostingClassifier(**_BOOSTING),
+    "tuned SVC": GridSearchCV(SVC(), {"C": [1, 30]}, cv=2),
+}
+_REGRESSORS = {
+    "ridge": Ridge(),
+    "full tree": DecisionTreeRegressor(random_state=0),
+    "forest": RandomForestRegressor(10, random_state=0),
+    "boosting": GradientBoostingRegressor(**_BOOSTING),
+}
+
+FOR_CHOOSING = {
+    "tiny, balanced": Setting(TwoClasses(_signal(1.0, 0.5)), _TINY, n_sets=500),
+    "tiny, 15% minority": Setting(
+        TwoClasses(_signal(1.2, 0.6), 0.15), _TINY, n_rows=150, n_sets=500
+    ),
+    "tiny, no signal": Setting(TwoClasses(_signal(0, 0)), _TINY, n_sets=500),
+    "tiny, 12 groups": Setting(Subjects(_signal(1.2, 0.4)), _TINY, ("accuracy",), 96, 500),
+    "tiny, one of 20 groups out": Setting(
+        Subjects(_signal(1.2, 0.4), 5), _TINY, ("roc_auc", "f1"), 100, 500, _leave_one_group_out
+    ),
+}
+FOR_REPORTING = {
+    "35% minority": Setting(TwoClasses(_signal(1.0, 0.45), 0.35), _CLASSIFIERS),
+    "no signal": Setting(TwoClasses(_signal(0, 0)), _CHEAP),
+    "regression": Setting(
+        LinearSignal(_signal(1.0, 0.3)), _REGRESSORS, ("neg_root_mean_squared_error", "r2")
+    ),
+    "15 groups": Setting(Subjects(_signal(1.2, 0.4), 6), _CHEAP, n_rows=90),
+    "one of 30 groups out": Setting(
+        Subjects(_signal(1.2, 0.4), 4), _CHEAP, ("roc_auc", "f1"), 120, 300, _leave_one_group_out
+    ),
+}
+SETTINGS = FOR_CHOOSING | FOR_REPORTING
