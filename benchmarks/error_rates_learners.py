@@ -6,6 +6,7 @@ symmetry. One more model, the rival, reads weaker columns.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -104,6 +105,17 @@ FOR_CHOOSING = {
         TwoClasses(_signal(1.2, 0.6), 0.15), _TINY, n_rows=150, n_sets=500
     ),
     "tiny, no signal": Setting(TwoClasses(_signal(0, 0)), _TINY, n_sets=500),
+    **{
+        f"tiny, {k} folds": Setting(
+            TwoClasses(_signal(1.0, 0.5)),
+            _TINY,
+            CLASS_METRICS[:2],
+            100,
+            500,
+            partial(usual_folds, k=k),
+        )
+        for k in (2, 10)
+    },
     "tiny, 12 groups": Setting(Subjects(_signal(1.2, 0.4)), _TINY, ("accuracy",), 96, 500),
     "tiny, one of 20 groups out": Setting(
         Subjects(_signal(1.2, 0.4), 5), _TINY, ("roc_auc", "f1"), 100, 500, _leave_one_group_out

@@ -14,7 +14,7 @@ from fairlib.evaluation import Scores
 from fairlib.plot_style import BLUE, GREY, PALETTE, RED, legend_above, open_axes, plain_text
 from fairlib.stats import Ranking
 from fairlib.stats.display import decimals_for, number
-from fairlib.stats.inputs import paired_gaps
+from fairlib.stats.inputs import in_one_order, paired_gaps
 
 __all__ = ["PALETTE", "critical_difference_diagram", "gaps", "paired_scores"]
 
@@ -39,8 +39,10 @@ def paired_scores(
     >>> "new wins 2, ties 0 and loses 1" in ax.get_label()
     True
     """
+    if isinstance(scores, Scores) and scores.pooled:
+        raise ValueError("Some of these splits have no score of their own: use table.plot().")
     signs = np.sign(np.round(paired_gaps(scores[a], scores[b]), 14))
-    pairs, label = np.array([scores[a], scores[b]], dtype=float), "score"
+    pairs, label = np.array(in_one_order(scores[a], scores[b]), dtype=float), "score"
     if isinstance(scores, Scores):
         pairs, label = scores.metric.natural(pairs), metric_label(scores.metric)
     ax = open_axes(ax, 4.6, 4)

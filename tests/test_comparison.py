@@ -61,7 +61,7 @@ def axes():
     ],
 )
 def test_the_running_example(name, figures, ratios, verdict):
-    row = fl.compare(patients(), baseline="logistic")[name]
+    row = fl.compare(patients(), baseline="logistic", test="corrected-t")[name]
     d = row.difference
     assert [d.gap, d.naive_se, d.corrected_se] == approx(figures, abs=5e-5)
     assert [d.naive_t, d.t] == approx(ratios, abs=0.05)
@@ -87,7 +87,10 @@ def test_all_pairs_raise_the_bar_and_the_row_says_why():
 
 
 def test_only_a_margin_makes_models_equivalent():
-    plain, wide = (fl.compare(patients(), "logistic", margin=margin) for margin in (None, 0.035))
+    plain, wide = (
+        fl.compare(patients(), "logistic", margin=margin, test="corrected-t")
+        for margin in (None, 0.035)
+    )
     assert "0.0208" in repr(plain) and "equivalent" not in repr(plain).lower()
     assert [row.verdict for row in wide.rows] == ["equivalent", "worse", "worse"]
     assert "5-NN is equivalent to logistic within ±0.035" in words(wide.report())
@@ -203,7 +206,7 @@ def test_names_stay_text_and_tables_stay_narrow(name):
 def test_the_plots_show_the_running_example():
     ax = plots.paired_scores(patients(), "logistic", "5-NN", ax=axes())
     assert "5-NN wins 3, ties 3 and loses 19" in ax.get_label()
-    table = fl.compare(patients(), "logistic")
+    table = fl.compare(patients(), "logistic", test="corrected-t")
     bars = [line.get_xdata() for line in table.plot(ax=axes()).lines if len(line.get_xdata()) == 2]
     corrected, naive = bars[1:3]
     assert corrected == approx(table["5-NN"].difference.confidence_interval())

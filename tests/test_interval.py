@@ -45,7 +45,7 @@ def test_coverage_with_a_rare_class_on_the_default_folds(minority, n_rows):
 
 def test_unstratified_folds_get_the_textbook_interval_and_blocks_the_plain_one():
     shuffled, blocks = scored(folds=fl.shuffled_folds(200)), scored(folds=fl.forward_blocks(200))
-    assert shuffled.interval("m", 0.8) == approx(
+    assert shuffled.interval("m", 0.8, test="corrected-t") == approx(
         corrected_t_interval(shuffled["m"], k=5, level=0.8)
     )
     assert blocks.interval("m") == approx(naive_interval(blocks["m"]))

@@ -46,12 +46,12 @@ def test_the_studys_default_is_what_the_library_does(seed):
     a, b = (error_rates.run(scenario, data, folds, dial) for dial in (None, 0.7))
     X = scenario.view(data, 0.7)[1]
     scores = fl.evaluate({"a": scenario.a, "b": NearestMean()}, X, data.y, folds=folds)
-    shipped = fl.compare(scores, "a")["b"].difference
+    shipped = fl.compare(scores, "a", test="corrected-t")["b"].difference
     assert shipped.extra_variance > 0
     found = dict(error_rates.five_folds(a, b, data, None))["default"]
     assert found.interval == approx(shipped.confidence_interval(), abs=5e-4)
     intervals = error_rates.score_intervals(a, data, error_rates.five_folds)
-    assert intervals["default"] == approx(scores.interval("a"), abs=5e-4)
+    assert intervals["default"] == approx(scores.interval("a", test="corrected-t"), abs=5e-4)
 
 
 def test_a_stored_cell_comes_out_of_todays_code():

@@ -10,9 +10,8 @@ from fairlib.comparison.report import write_report
 from fairlib.comparison.table import tabulate
 from fairlib.comparison.verdicts import Verdicts
 from fairlib.evaluation import Scores
-from fairlib.evaluation.correction import hidden_variance, overlap_ratio
-from fairlib.stats import Difference, holm
-from fairlib.stats.corrected_t import paired_difference
+from fairlib.evaluation.uncertainty import Test, gap_between
+from fairlib.stats import holm
 from fairlib.stats.display import Displayed, ResultTable
 
 if TYPE_CHECKING:
@@ -28,6 +27,7 @@ class Comparison(Displayed, Verdicts):
 
     def to_frame(self) -> pd.DataFrame:
         """Give one row per comparison. A positive gap means "better", whatever the metric."""
+        heading = self.scores.to_frame().columns.name
         return pd.DataFrame(
             {
                 "model": row.model,
@@ -41,9 +41,10 @@ class Comparison(Displayed, Verdicts):
                 "p_adjusted": row.p_adjusted,
                 "verdict": row.verdict,
                 "smallest_detectable_gap": row.difference.smallest_detectable_gap,
+                "se": row.difference.se,
             }
             for row in self.rows
-        )
+        ).rename_axis(columns=heading)
 
     def plot(self, *, naive: bool = True, ax: "Axes | None" = None) -> "Axes":
         """Draw each gap with its corrected interval and, unless ``naive=False``, the naive one."""
@@ -60,11 +61,12 @@ class Comparison(Displayed, Verdicts):
 
 
 def compare(
-    scores: Scores, baseline: str | None = None, *, margin: float | None = None
+    scores: Scores, baseline: str | None = None, *, margin: float | None = None, test: Test = "auto"
 ) -> Comparison:
     """Say which models are better than which, with the test that fits the folds.
 
-    K-fold and random splits get the corrected t-test, and forward blocks a plain one.
+    K-fold and random splits get the corrected t-test, and forward blocks a plain one. On repeated
+    k-fold the error is widened where the rows' results show that a learner is unstable.
     All p-values are adjusted by Holm's method.
 
     Parameters
@@ -76,6 +78,9 @@ def compare(
         without it, all pairs are compared.
     margin : float, optional
         The largest gap that does not matter. Only with it can a verdict be "equivalent".
+    test : {"auto", "corrected-t"}
+        "corrected-t" is the test that papers use, with nothing added but the variance of the
+        class shares. It names a winner too often between unstable learners.
 
     Examples
     --------
@@ -99,20 +104,10 @@ def compare(
         pairs = [(baseline, name) for name in scores if name != baseline]
     else:
         raise ValueError(f"The baseline {baseline!r} is not among the models {list(scores)}.")
-    ratio = overlap_ratio(scores.folds)
-    tests = [_test_pair(scores, a, b, ratio, margin) for a, b in pairs]
-    adjusted = holm([test.p_value for test in tests]).tolist()
-    within = [test.equivalence_p for test in tests if test.equivalence_p is not None]
-    within_adjusted = holm(within).tolist() if within else [None] * len(tests)
-    columns = zip(pairs, tests, adjusted, within_adjusted, strict=True)
-    rows = tuple(
-        PairVerdict(b, a, test, p, p_in, scores.metric) for (a, b), test, p, p_in in columns
-    )
-    return Comparison(scores, baseline, margin, rows)
-
-
-def _test_pair(scores: Scores, a: str, b: str, ratio: float, margin: float | None) -> Difference:
-    plain = paired_difference(scores[a], scores[b], ratio, margin)
-    if plain.sd:
-        return plain.with_class_shares(hidden_variance(scores.held_out(b), scores.held_out(a)))
-    return plain
+    gaps = [gap_between(scores.held_out(a), scores.held_out(b), test, margin) for a, b in pairs]
+    adjusted = holm([gap.p_value for gap in gaps]).tolist()
+    within = [gap.equivalence_p for gap in gaps if gap.equivalence_p is not None]
+    within_adjusted = holm(within).tolist() if within else [None] * len(gaps)
+    columns = zip(pairs, gaps, adjusted, within_adjusted, strict=True)
+    rows = tuple(PairVerdict(b, a, gap, p, p_in, scores.metric) for (a, b), gap, p, p_in in columns)
+    return Comparison(scores, baseline, margin, rows, test)

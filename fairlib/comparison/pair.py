@@ -1,6 +1,6 @@
 """The verdict on one pair of models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fairlib.evaluation import Metric
 from fairlib.stats import Difference
@@ -41,8 +41,9 @@ class PairVerdict(Displayed):
 
     @property
     def verdict(self) -> Verdict:
-        """Better, worse, undecided or, with a margin, equivalent."""
-        return verdict_for(self.difference.t, self.p_adjusted, self.equivalence_p_adjusted)
+        """Better, worse, undecided or, with a margin, equivalent; "no verdict" without an error."""
+        d = self.difference
+        return verdict_for(d.t, self.p_adjusted, self.equivalence_p_adjusted, d.doubt)
 
     @property
     def reason(self) -> str:
@@ -52,6 +53,11 @@ class PairVerdict(Displayed):
             reasons.append("the gap is real, but smaller than the margin")
         if self.verdict != "equivalent" and self.difference.verdict == "equivalent":
             reasons.append("within the margin alone, but not after Holm's adjustment")
+        textbook = replace(self.difference, least_se=0.0)
+        if textbook.decided and not self.difference.decided:
+            reasons.append("over two corrected standard errors, but not with the widened error")
+        if self.difference.has_error and not self.difference.sd:
+            reasons.append("the gap is the same on every split, so its error comes from the rows")
         if self.difference.extra_variance:
             reasons.append("the error includes the uncertain class shares")
         return "; ".join(filter(None, reasons))
@@ -60,11 +66,11 @@ class PairVerdict(Displayed):
         """The text under each of `COLUMNS`, in natural units."""
         d, natural = self.difference, self.metric.natural
         gap = number(natural(d.gap), places, signed=True)
-        if not d.sd:
+        if not d.has_error:
             return gap, "", "", "", self.verdict, ""
         return (
             gap,
-            number(d.corrected_se, places),
+            number(d.se, places),
             number(natural(d.t), 1, signed=True),
             p_text(self.p_adjusted),
             self.verdict,
@@ -72,7 +78,7 @@ class PairVerdict(Displayed):
         )
 
     def _table(self) -> ResultTable:
-        places = decimals_for(max(10 * abs(self.difference.gap), 1), self.difference.corrected_se)
+        places = decimals_for(max(10 * abs(self.difference.gap), 1), self.difference.se)
         cells = [pair for pair in zip(COLUMNS, self.cells(places), strict=True) if pair[1]]
         title = f"{self.model} minus {self.against}, {metric_label(self.metric)}"
         return ResultTable(title, cells, notes=[self.reason] if self.reason else [])

@@ -56,12 +56,13 @@ def gaps(table: Verdicts, *, naive: bool = True, ax: Axes | None = None) -> Axes
         d, gap = row.difference, metric.natural(row.difference.gap)
         names.append(f"{row.model} minus {row.against}" if table.baseline is None else row.model)
         told.append(f"{names[-1]}: {number(gap, places, signed=True)}")
-        if d.sd:
+        if d.has_error:
             ends = sorted(map(metric.natural, d.confidence_interval()))
             ax.plot(ends, [height] * 2, **solid)
             told[-1] += f" ({' to '.join(number(end, places, signed=True) for end in ends)})"
             if naive:
-                ax.plot(t_interval(gap, d.naive_se, d.df, 0.95), [height + 0.24] * 2, **thin)
+                too_short = t_interval(gap, d.naive_se, d.n_splits - 1, 0.95)
+                ax.plot(too_short, [height + 0.24] * 2, **thin)
         told[-1] += f", {row.verdict}"
         ax.plot(
             gap, height, "o", color="black", markerfacecolor="black" if row.decided else "white"

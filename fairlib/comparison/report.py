@@ -8,6 +8,8 @@ import numpy as np
 from fairlib.comparison.pair import PairVerdict, metric_label
 from fairlib.comparison.verdicts import Verdicts
 from fairlib.evaluation import Metric, Scores
+from fairlib.evaluation.scores import POOLED_NOTE
+from fairlib.evaluation.uncertainty import doubt_about_score
 from fairlib.stats.display import WIDTH, number, p_phrase
 
 
@@ -27,7 +29,9 @@ def write_report(table: Verdicts) -> Paragraph:
     sentences = [
         f"We compared {len(scores)} models by {weighted}{metric_label(scores.metric)} on "
         f"{folds.n_rows} rows, using {folds.describe()} with the same splits for every model.",
-        *(_model_sentence(scores, name, places) for name in scores),
+        *scores.defaults,
+        *[POOLED_NOTE] * scores.pooled,
+        *(_model_sentence(table, name) for name in scores),
         f"We tested {family} with the {table.test}, two-sided at 5%"
         + f", with Holm's adjustment of the p-values for {count} comparisons" * (count > 1)
         + "; a gap also had to exceed two standard errors.",
@@ -43,13 +47,14 @@ def _span(metric: Metric, ends: tuple[float, float], places: int, *, signed: boo
     return f"95% interval {low} to {high}" if np.isfinite(ends).all() else "no error estimate"
 
 
-def _model_sentence(scores: Scores, name: str, places: int) -> str:
+def _model_sentence(table: Verdicts, name: str) -> str:
+    scores, places, test = table.scores, table.decimals, table.requested_test
     values, metric = scores[name], scores.metric
-    sentence = (
-        f"{name} scored {number(metric.natural(values.mean()), places)} "
-        f"(sd over splits {number(values.std(ddof=1), places)}, "
-        f"{_span(metric, scores.interval(name), places)})."
-    )
+    facts = [] if scores.pooled else [f"sd over splits {number(values.std(ddof=1), places)}"]
+    doubt = doubt_about_score(scores.held_out(name), test)
+    facts.append(doubt or _span(metric, scores.interval(name, test=test), places))
+    mean = number(metric.natural(scores.mean(name)), places)
+    sentence = f"{name} scored {mean} ({', '.join(facts)})."
     if name not in scores.choices:
         return sentence
     wins = list(scores.wins(name).items())
@@ -67,11 +72,12 @@ def _verdict_sentence(row: PairVerdict, places: int) -> str:
     gap = f"gap {number(row.metric.natural(d.gap), places, signed=True)}"
     claims = {
         "undecided": f"{row.model} against {row.against} is undecided",
+        "no verdict": f"{row.model} against {row.against} has no verdict",
         "equivalent": f"{row.model} is equivalent to {row.against} within ±{d.margin}",
     }
     claim = claims.get(row.verdict, f"{row.model} is {row.verdict} than {row.against}")
     facts = [gap]
-    if d.sd:
+    if d.has_error:
         interval = _span(row.metric, d.confidence_interval(), places, signed=True)
         facts += [f"unadjusted {interval}", p_phrase(row.p_adjusted)]
     if row.verdict == "equivalent" and row.equivalence_p_adjusted is not None:

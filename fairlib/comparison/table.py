@@ -2,14 +2,15 @@
 
 from fairlib.comparison.pair import COLUMNS, metric_label
 from fairlib.comparison.verdicts import Verdicts
+from fairlib.evaluation.scores import POOLED_NOTE
 from fairlib.stats.display import ResultTable, number
 
 
 def tabulate(table: Verdicts) -> ResultTable:
     """Show all rows, the test, and the reason for any verdict that could surprise."""
     scores, places = table.scores, table.decimals
-    means = {name: number(scores.metric.natural(scores[name].mean()), places) for name in scores}
-    notes = [f"SE and p: {table.test}."]
+    means = {name: number(scores.metric.natural(scores.mean(name)), places) for name in scores}
+    notes = [f"SE and p: {table.test}.", *[POOLED_NOTE] * scores.pooled]
     if table.baseline is None:
         header: tuple[str, ...] = ("", *COLUMNS)
         labels = [f"{row.model} minus {row.against}" for row in table.rows]
@@ -28,6 +29,8 @@ def tabulate(table: Verdicts) -> ResultTable:
         header, rows = header[:-1], [row[:-1] for row in rows]
     for label, row in zip(labels, table.rows, strict=True):
         notes += [f"{label}: {row.reason}."] if row.reason else []
+    if scores.defaults and table.requested_test == "auto":
+        notes.append(" ".join(scores.defaults))
     folds = scores.folds
     title = f"{metric_label(scores.metric)}, {folds.describe()}, {folds.n_rows} rows"
     return ResultTable(title, rows, header, notes)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from fairlib.comparison.pair import PairVerdict
 from fairlib.evaluation import Scores
+from fairlib.evaluation.uncertainty import Test, is_widened
 from fairlib.stats.display import decimals_for
 
 Key = str | tuple[str, str]
@@ -18,6 +19,7 @@ class Verdicts(Mapping[Key, PairVerdict]):
     baseline: str | None
     margin: float | None
     rows: tuple[PairVerdict, ...]
+    requested_test: Test = "auto"
 
     def __getitem__(self, key: Key) -> PairVerdict:
         pair = key if isinstance(key, tuple) else (key, self.baseline)
@@ -42,10 +44,11 @@ class Verdicts(Mapping[Key, PairVerdict]):
         folds = self.scores.folds
         if folds.design == "forward blocks":
             return "plain t-test on forward blocks (approximate)"
-        return "corrected t-test" + " (approximate for groups)" * folds.grouped
+        widened = ", widened for unstable learners" * is_widened(folds, self.requested_test)
+        return f"corrected t-test{widened}" + " (approximate for groups)" * folds.grouped
 
     @property
     def decimals(self) -> int:
         """The decimals at which every number of the comparison is shown."""
-        size = max(abs(values.mean()) for values in self.scores.values())
-        return max(decimals_for(size, row.difference.corrected_se) for row in self.rows)
+        size = max(abs(self.scores.mean(name)) for name in self.scores)
+        return max(decimals_for(size, row.difference.se) for row in self.rows)

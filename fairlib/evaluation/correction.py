@@ -1,5 +1,8 @@
 """What a design adds to the error of its scores: overlapping splits, and fixed class shares."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -7,27 +10,30 @@ from numpy.typing import NDArray
 
 from fairlib.evaluation.fitting import fit
 from fairlib.evaluation.held_out import HeldOut
-from fairlib.evaluation.metric import Metric
-from fairlib.folds import Folds, label_codes
+from fairlib.evaluation.predicted_rows import PredictedRows
+from fairlib.folds import Folds, Split, label_codes
 from fairlib.stats import class_share_variance
-from fairlib.stats.inputs import Floats
+from fairlib.stats.inputs import ONE_TEST_SET, Floats
 
+LONG_BLOCK = 50
 _NUDGE = 1e-3
 _COPIES = 4
-_ACCURACY = Metric.of("accuracy").formula
 _known_effects: WeakKeyDictionary[HeldOut, Floats] = WeakKeyDictionary()
 
 
 def overlap_ratio(folds: Folds) -> float:
     """Give the q of the corrected error (0 for forward blocks), or refuse the design."""
     if len(folds) < 2:
-        raise ValueError("One split cannot show how much a score varies: use several folds.")
+        raise ValueError(
+            "One split cannot show how much a procedure's score varies. To compare procedures, "
+            f"leave out folds=. {ONE_TEST_SET}"
+        )
     tested = np.concatenate([test for _, test in folds])
     if folds.design == "forward blocks":
-        if len(folds) > 10 and len(tested) < 50 * len(folds):
+        if len(folds) > 10 and len(tested) < LONG_BLOCK * len(folds):
             raise ValueError(
                 f"Neighbours among {len(folds)} short forward blocks are too alike for a t-test: "
-                "use at most 10 blocks, or blocks of at least 50 rows."
+                f"use at most 10 blocks, or blocks of at least {LONG_BLOCK} rows."
             )
         return 0.0
     ratio = folds.test_train_ratio
@@ -78,40 +84,57 @@ def _class_effects(held_out: HeldOut, classes: NDArray) -> Floats:
 
 
 def _slopes_by_weighting(held_out: HeldOut, classes: NDArray) -> Floats:
-    """Per split and class, the change in score per relative change in the class's weight."""
-    slopes = np.zeros((len(held_out.folds), classes.max() + 1))
-    y, outcomes, given = np.ravel(held_out.rows.y), held_out.outcomes, held_out.rows.weights
-    for split, ((_, test), score) in enumerate(zip(held_out.folds, held_out.scores, strict=True)):
-        weights = np.ones(len(test)) if given is None else given[test]
-        prediction = outcomes[split].prediction
-        if prediction and held_out.metric.formula == _ACCURACY:  # this has an exact, quick answer
-            excess = weights * ((np.ravel(prediction.values) == y[test]) - score) / weights.sum()
-            slopes[split] = np.bincount(classes[test], excess, minlength=slopes.shape[1])
+    """Per test set and class, the change in score per relative change in the class's weight."""
+    slopes = np.zeros((len(held_out.test_sets), classes.max() + 1))
+    for number, rows in enumerate(held_out.test_sets):
+        labels = classes[rows.positions]
+        if held_out.linearised:
+            influences = held_out.linearised[number].influences
+            slopes[number] = np.bincount(labels, influences, slopes.shape[1])
             continue
-        for label in np.unique(classes[test]):
-            nudge = _NUDGE * (classes[test] == label)
-            up, down = (held_out.rescore(split, weights * (1 + d)) for d in (nudge, -nudge))
-            slopes[split, label] = (up - down) / (2 * _NUDGE)
+        for label in np.unique(labels):
+            nudge = _NUDGE * (labels == label)
+            up, down = (rows.reweighted(rows.weights * (1 + d)) for d in (nudge, -nudge))
+            slopes[number, label] = (up - down) / (2 * _NUDGE)
     if not slopes.any() and held_out.metric.bounds == (-np.inf, np.inf):
         raise ValueError("An unknown scorer may accept weights and ignore them.")
     return slopes
 
 
 def _slopes_by_copying(held_out: HeldOut, classes: NDArray) -> Floats:
-    """The same for a scorer that takes no weights: refit a few splits, and repeat test rows."""
-    model, rows = held_out.model, held_out.rows
-    # A whole repeat tests every row once; of random splits, a few are enough.
-    splits = held_out.folds[: held_out.folds.k if held_out.folds.design == "k-fold" else 5]
-    slopes = np.zeros((len(splits), classes.max() + 1))
-    for slope, (train, test) in zip(slopes, splits, strict=True):
-        fitted = fit(model, rows.split(model, train, test)[0])
-        labels, copies = np.unique(classes[test]), np.tile(test, _COPIES)
-        tests = [test, copies, *(np.append(copies, test[classes[test] == c]) for c in labels)]
-        once, copied, *tilted = (
-            held_out.metric.score_model(fitted, rows.split(model, train, rows_of)[1])[0]
-            for rows_of in tests
-        )
+    """The same for a scorer that takes no weights, by repeating the test rows of each class."""
+    slopes = []
+    for test, score in _scorers_of_subsets(held_out):
+        once, labels = np.arange(len(test)), np.unique(classes[test])
+        copies = np.tile(once, _COPIES)
+        plain, copied = score(once), score(copies)
+        tilted = [score(np.append(copies, once[classes[test] == label])) for label in labels]
         # A total, such as a cost, grows with the copies; a mean does not.
-        is_total = bool(np.isclose(copied, _COPIES * once) and (once or np.any(tilted)))
-        slope[labels] = np.subtract(tilted, copied) * (1 if is_total else _COPIES + 0.5)
-    return slopes
+        is_total = bool(np.isclose(copied, _COPIES * plain) and (plain or np.any(tilted)))
+        rises = np.subtract(tilted, copied) * (1 if is_total else _COPIES + 0.5)
+        slopes.append(np.bincount(labels, rises, classes.max() + 1))
+    return np.array(slopes)
+
+
+def _scorers_of_subsets(held_out: HeldOut) -> Iterator[tuple[NDArray, Callable[[NDArray], float]]]:
+    """Yield a few test sets, each with a function that scores the rows at given places in it."""
+    model, rows, folds = held_out.model, held_out.rows, held_out.folds
+    # A whole repeat tests every row once; of random splits, a few are enough.
+    count = folds.k if folds.design == "k-fold" else 5
+    if held_out.metric.from_predictions:
+        for predicted in held_out.test_sets[:count]:
+            yield predicted.positions, partial(_kept_score_at, predicted)
+        return
+    for train, test in folds[:count]:
+        # This scorer must be shown the model itself, and fitted models are not kept.
+        fitted = fit(model, rows.split(model, train, test)[0])
+        yield test, partial(_score_at, held_out, fitted, (train, test))
+
+
+def _kept_score_at(predicted: PredictedRows, places: NDArray) -> float:
+    return predicted.take(places).score
+
+
+def _score_at(held_out: HeldOut, fitted: Any, split: Split, places: NDArray) -> float:
+    _, test = held_out.rows.split(held_out.model, split[0], split[1][places])
+    return held_out.metric.score_model(fitted, test)[0]

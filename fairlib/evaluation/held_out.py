@@ -1,6 +1,7 @@
 """What one model did on the test rows of every split: all that its error is computed from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,11 @@ from numpy.typing import ArrayLike
 
 from fairlib.evaluation.fitting import Failure, Setting
 from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.predicted_rows import PredictedRows
 from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
 from fairlib.folds import Folds
+from fairlib.stats.influence import Linearised
 from fairlib.stats.inputs import Floats
 
 
@@ -26,13 +29,17 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """One model's outcomes, one for each split of `folds`."""
+    """One model's outcomes, one for each split of `folds`.
+
+    With `pooled`, the metric is computed on all test rows of a repeat at once, not split by split.
+    """
 
     model: Any
     outcomes: list[Outcome]
     folds: Folds
     metric: Metric
     rows: Rows
+    pooled: bool = False
 
     @property
     def scores(self) -> Floats:
@@ -40,11 +47,91 @@ class HeldOut:
 
     def rescore(self, split: int, weights: ArrayLike | None) -> float:
         """One split's score with `weights`, one per test row, in place of `sample_weight`."""
-        prediction = self.outcomes[split].prediction
-        if prediction is None:
+        return self._by_split[split].reweighted(weights)
+
+    @property
+    def test_sets(self) -> list[PredictedRows]:
+        """The sets of rows whose scores are averaged: the splits or, if pooled, the repeats."""
+        return self._by_repeat if self.pooled else self._by_split
+
+    @cached_property
+    def test_set_scores(self) -> Floats:
+        return np.array([rows.score for rows in self.test_sets]) if self.pooled else self.scores
+
+    @cached_property
+    def split_values(self) -> Floats:
+        """What the tests take for the splits' scores.
+
+        If pooled, these are the jackknife's pseudo-values. They average to the pooled score, and
+        vary as the scores of the folds would if each could be scored alone.
+        """
+        if not self.pooled:
+            return self.scores
+        k, values = self.folds.k, []
+        for start, repeat in zip(range(0, len(self.folds), k), self._by_repeat, strict=True):
+            fold = np.repeat(range(k), [len(test) for _, test in self.folds[start : start + k]])
+            if self.linearised:
+                moves = k * np.bincount(fold, self.linearised[start // k].influences)
+            else:
+                moves = (1 - k) * np.array([repeat.take(fold != out).score for out in range(k)])
+            values.append(repeat.score + moves - moves.mean())
+        return np.concatenate(values)
+
+    @cached_property
+    def linearised(self) -> list[Linearised] | None:
+        """The closed form on each test set, if there is one and it gives the scorer's scores."""
+        if self.outcomes[0].prediction is None:
+            return None
+        forms = _closed_forms(self.test_sets)
+        scores = self.test_set_scores
+        agrees = forms and np.allclose([form.score for form in forms], scores, 1e-5, 1e-12)
+        return forms if agrees else None
+
+    @cached_property
+    def influences(self) -> Floats | None:
+        """Each row's influence on each repeat's score, as repeats by rows; None if not known."""
+        if not self.linearised:
+            return None
+        ways = [self._laid_out(self.test_sets, self.linearised)]
+        shapes = {np.shape(rows.prediction.values)[1:] for rows in self._by_split}
+        can_pool = not self.pooled and self.folds.repeats > 1 and len(shapes) == 1
+        if can_pool and (forms := _closed_forms(self._by_repeat)):
+            ways.append(self._laid_out(self._by_repeat, forms))
+        # A row's influence on AUC or F1 also depends on which rows share its small fold. Pooling
+        # avoids that noise, but adds some if the folds' models differ in scale. Neither says
+        # anything about the learner, so take the way that varies less between repeats.
+        return min(ways, key=lambda table: table.var(axis=0).sum())
+
+    def _laid_out(self, test_sets: list[PredictedRows], forms: list[Linearised]) -> Floats:
+        table = np.zeros((self.folds.repeats, self.folds.n_rows))
+        per_repeat = len(test_sets) // len(table)
+        mean = np.mean([form.score for form in forms])
+        for number, (rows, (score, influences)) in enumerate(zip(test_sets, forms, strict=True)):
+            # Influences sum to zero in their own set, so share out how the set differs from others.
+            shared_out = (score - mean) * rows.weights / rows.weights.sum()
+            table[number // per_repeat, rows.positions] += (influences + shared_out) / per_repeat
+        return table
+
+    @cached_property
+    def _by_split(self) -> list[PredictedRows]:
+        predictions = [outcome.prediction for outcome in self.outcomes if outcome.prediction]
+        if not predictions:
             raise ValueError(
                 f"{self.metric.name} is not computed from kept predictions, so it cannot be "
                 "re-weighted. Use a scorer's name, or make_scorer."
             )
-        truth = Rows(None, self.rows.y).take(self.folds[split][1]).y
-        return self.metric.score(prediction, truth, None if weights is None else np.array(weights))
+        targets = Rows(None, self.rows.y, self.rows.weights)
+        pairs = zip(self.folds, predictions, strict=True)
+        return [PredictedRows(self.metric, targets, test, kept) for (_, test), kept in pairs]
+
+    @cached_property
+    def _by_repeat(self) -> list[PredictedRows]:
+        k = self.folds.k
+        starts = range(0, len(self.folds), k)
+        return [PredictedRows.pool(self._by_split[start : start + k]) for start in starts]
+
+
+def _closed_forms(test_sets: list[PredictedRows]) -> list[Linearised]:
+    """The closed form on every test set, or an empty list if the metric has none."""
+    forms = [form for rows in test_sets if (form := rows.linearised)]
+    return forms if len(forms) == len(test_sets) else []

@@ -1,5 +1,6 @@
 """The result of `evaluate`: one score per model and split, and what lies behind each."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,12 +13,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from fairlib.evaluation.fitting import Setting, fit
 from fairlib.evaluation.held_out import HeldOut, Outcome
-from fairlib.evaluation.interval import corrected_interval
 from fairlib.evaluation.metric import Metric
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.uncertainty import Test, doubt_about_score, score_interval
 from fairlib.folds import Folds
 from fairlib.stats import Interval
 from fairlib.stats.display import Displayed, ResultTable
+
+POOLED_NOTE = (
+    "Some folds cannot be scored alone, so the predictions of each repeat are pooled and scored "
+    "together. Errors come from the jackknife over folds."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,16 +107,30 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
         """How many outer splits each setting of a search won, the commonest first."""
         return dict(Counter(map(describe, self.choices[name])).most_common())
 
-    def to_frame(self) -> pd.DataFrame:
-        """One row per split and one column per model, in scikit-learn's sign."""
-        return pd.DataFrame(dict(self)).rename_axis("split")
+    @cached_property
+    def pooled(self) -> bool:
+        """Whether some split has no score of its own, so that each repeat is scored as a whole."""
+        return any(np.isnan(o.score) for outcomes in self._outcomes.values() for o in outcomes)
 
-    def interval(self, name: str, level: float = 0.95) -> Interval:
+    def mean(self, name: str) -> float:
+        """The estimate: the mean score of the splits or, if they are `pooled`, of the repeats."""
+        return float(self.held_out(name).test_set_scores.mean())
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per split and one column per model, in scikit-learn's sign.
+
+        A loss is therefore negative, and the heading over the columns says so.
+        """
+        heading = f"negated {self.metric.name}" if self.metric.lower_is_better else None
+        return pd.DataFrame(dict(self)).rename_axis(index="split", columns=heading)
+
+    def interval(self, name: str, level: float = 0.95, *, test: Test = "auto") -> Interval:
         """The interval for a procedure's expected score at the training size of the folds.
 
-        It is the corrected t interval, plus the variance of the class shares on stratified
-        folds, cut to the metric's range. Forward blocks get a plain t interval. It can be too
-        short for very unstable learners, and is only approximate for groups and time.
+        It is the corrected t interval, with the variance of the class shares on stratified
+        folds, and cut to the metric's range. On repeated k-fold it is widened for unstable
+        learners. Forward blocks get a plain t interval. If the data cannot support an error bar,
+        it is the metric's whole range, and a warning says why.
 
         Parameters
         ----------
@@ -118,6 +138,8 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
             The model.
         level : float
             The nominal coverage.
+        test : {"auto", "corrected-t"}
+            As in `compare`.
 
         Returns
         -------
@@ -132,9 +154,12 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
         >>> from fairlib import evaluate
         >>> scores = evaluate({"guess": DummyClassifier()}, [[0]] * 200, [0] * 180 + [1] * 20)
         >>> scores.interval("guess")
-        Interval(low=0.8562, high=0.9438)
+        Interval(low=0.8475, high=0.9438)
         """
-        return corrected_interval(self.held_out(name), level)
+        interval = score_interval(self.held_out(name), level, test)
+        if doubt := doubt_about_score(self.held_out(name), test):
+            warnings.warn(f"{name!r} has no interval: {doubt}.", stacklevel=2)
+        return interval
 
     def refit(self, name: str) -> Any:
         """The model to ship: a fresh clone, search included, fitted on all rows."""
@@ -150,18 +175,22 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
 
     @cached_property
     def _held_out(self) -> dict[str, HeldOut]:
+        shared = self.folds, self.metric, self._rows, self.pooled
         return _ByName(
-            (name, HeldOut(self._models[name], outcomes, self.folds, self.metric, self._rows))
+            (name, HeldOut(self._models[name], outcomes, *shared))
             for name, outcomes in self._outcomes.items()
         )
 
     def _table(self) -> ResultTable:
         direction = ", lower is better" * self.metric.lower_is_better
         title = f"{self.metric.name}{direction}, {self.folds.describe()}, {self.folds.n_rows} rows"
-        natural = self.metric.natural(self.to_frame())
-        summary = pd.DataFrame({"mean": natural.mean(), "sd": natural.std()}).dropna(axis="columns")
-        rows = [(str(name), *map(_figure, figures)) for name, *figures in summary.itertuples()]
-        return ResultTable(title, rows, ("", *summary), lists=dict(self._search_lists()))
+        columns = {"mean": [self.metric.natural(self.mean(name)) for name in self]}
+        if len(self.folds) > 1 and not self.pooled:
+            columns["sd"] = [values.std(ddof=1) for values in self.values()]
+        cells = (map(_figure, column) for column in columns.values())
+        rows = list(zip(map(str, self), *cells, strict=True))
+        notes = [POOLED_NOTE] * self.pooled
+        return ResultTable(title, rows, ("", *columns), notes, dict(self._search_lists()))
 
     def _search_lists(self) -> Iterator[tuple[str, list[str]]]:
         for name in self.choices:

@@ -9,8 +9,8 @@ from scipy import special
 
 from fairlib.stats.display import Displayed, ResultTable, decimals_for, number, p_phrase, p_text
 from fairlib.stats.equivalence import BayesianReading, read_posterior
-from fairlib.stats.inputs import check_positive, paired_gaps, size_ratio
-from fairlib.stats.intervals import Interval, corrected_error, t_interval
+from fairlib.stats.inputs import ONE_TEST_SET, check_positive, paired_gaps, size_ratio
+from fairlib.stats.intervals import Interval, corrected_error, t_interval, unseen_share
 from fairlib.stats.power import ALPHA, detectable_multiple
 from fairlib.stats.verdict import Verdict, is_decided, verdict_for
 
@@ -19,8 +19,8 @@ from fairlib.stats.verdict import Verdict, is_decided, verdict_for
 class Difference(Displayed):
     """The gap between two models, b minus a, with its error and its verdict.
 
-    Gaps that never vary give no estimate of the error, and so count as no evidence:
-    ``t`` is 0, ``p_value`` is 1 and the interval is unbounded.
+    The test, the verdict and the intervals all rest on `se`. A gap with no estimate of its error
+    counts as no evidence: ``t`` is 0, ``p_value`` is 1 and the interval is unbounded.
 
     Attributes
     ----------
@@ -34,6 +34,12 @@ class Difference(Displayed):
         The largest gap that does not matter.
     extra_variance : float
         What the class shares add to the squared error.
+    least_se : float
+        The error that the rows' own results show. Only `compare` knows it.
+    n_units : int or None
+        The independent groups behind the splits. Fewer than J lower the degrees of freedom.
+    doubt : str
+        Why the data cannot support an error bar, if they cannot.
     """
 
     gap: float
@@ -42,6 +48,9 @@ class Difference(Displayed):
     test_train_ratio: float
     margin: float | None = None
     extra_variance: float = 0.0
+    least_se: float = 0.0
+    n_units: int | None = None
+    doubt: str = ""
 
     @property
     def naive_se(self) -> float:
@@ -54,14 +63,24 @@ class Difference(Displayed):
         return corrected_error(self.sd, self.n_splits, self.test_train_ratio, self.extra_variance)
 
     @property
+    def se(self) -> float:
+        """The error behind the verdict: `corrected_se`, unless the rows show a larger one."""
+        return math.inf if self.doubt else max(self.corrected_se, self.least_se)
+
+    @property
+    def has_error(self) -> bool:
+        """Whether the error of the gap could be estimated."""
+        return 0 < self.se < math.inf
+
+    @property
     def df(self) -> int:
-        """The degrees of freedom, J − 1."""
-        return self.n_splits - 1
+        """The degrees of freedom: J − 1 or, if there are fewer groups, their number minus 1."""
+        return min(self.n_splits, self.n_units or self.n_splits) - 1
 
     @property
     def t(self) -> float:
-        """The gap in corrected standard errors."""
-        return self.gap / self.corrected_se if self.sd else 0.0
+        """The gap in standard errors."""
+        return self.gap / self.se if self.has_error else 0.0
 
     @property
     def naive_t(self) -> float:
@@ -76,11 +95,11 @@ class Difference(Displayed):
     @property
     def naive_p_value(self) -> float:
         """For teaching only: the two-sided p-value of the plain paired t-test."""
-        return float(2 * special.stdtr(self.df, -abs(self.naive_t)))
+        return float(2 * special.stdtr(self.n_splits - 1, -abs(self.naive_t)))
 
     @property
     def passes_rule_of_two(self) -> bool:
-        """Whether the gap is more than two corrected standard errors from zero."""
+        """Whether the gap is more than two standard errors from zero."""
         return abs(self.t) > 2
 
     @property
@@ -93,30 +112,31 @@ class Difference(Displayed):
         """The p-value of the two one-sided tests against the margin, if there is one."""
         if self.margin is None:
             return None
-        return self.bayesian().equivalence_p if self.sd else 1.0
+        return self.bayesian().equivalence_p if self.has_error else 1.0
 
     @property
     def verdict(self) -> Verdict:
         """How b stands to a: better, worse, undecided or, with a margin, equivalent."""
-        return verdict_for(self.t, self.p_value, self.equivalence_p)
+        return verdict_for(self.t, self.p_value, self.equivalence_p, self.doubt)
 
     @property
     def smallest_detectable_gap(self) -> float:
         """The true gap that this design would find four times in five."""
-        return detectable_multiple(self.n_splits) * self.corrected_se if self.sd else math.inf
+        return detectable_multiple(self.df + 1) * self.se if self.has_error else math.inf
 
     def confidence_interval(self, level: float = 0.95) -> Interval:
         """Give the corrected interval for the true gap."""
-        return t_interval(self.gap, self.corrected_se if self.sd else math.inf, self.df, level)
+        return t_interval(self.gap, self.se or math.inf, self.df, level)
 
     def bayesian(self, margin: float | None = None) -> BayesianReading:
         """Give the posterior chances of worse, equivalent and better, for a margin."""
         margin = self.margin if margin is None else margin
         if margin is None:
             raise ValueError("The Bayesian reading needs margin=, the largest gap to ignore.")
-        if not self.sd:
-            raise ValueError("The gap is the same on every split, so it has no posterior.")
-        return read_posterior(self.gap, self.corrected_se, self.df, margin)
+        if not self.has_error:
+            why = self.doubt or "it is the same on every split"
+            raise ValueError(f"The gap has no posterior: {why}.")
+        return read_posterior(self.gap, self.se, self.df, margin)
 
     def with_class_shares(self, variance: float) -> "Difference":
         """Add the variance that stratified folds hide, if it widens the error by 2% or more.
@@ -126,17 +146,29 @@ class Difference(Displayed):
         wider = replace(self, extra_variance=variance)
         return wider if self.sd and wider.corrected_se >= 1.02 * self.corrected_se else self
 
+    def allowing_for_unseen(self, n_cases: int) -> "Difference":
+        """Give a constant gap an error: other cases might favour the other model just as much.
+
+        The gap is then decided when a sign test of that many cases would decide it.
+        """
+        reach = 2 * abs(self.gap) * unseen_share(n_cases, 1 - ALPHA)
+        error = reach / float(special.stdtrit(self.df, 1 - ALPHA / 2))
+        return replace(self, least_se=max(self.least_se, error))
+
     def reason(self, p_adjusted: float | None = None) -> str:
         """Say what the verdict alone hides; the text is empty if there is nothing to add."""
-        if not self.sd:
+        if self.doubt:
+            return self.doubt
+        if not self.has_error:
             if self.gap:
                 return "constant gap, its error cannot be estimated"
             return "identical scores on every split"
         p_final = self.p_value if p_adjusted is None else p_adjusted
         if self.passes_rule_of_two and self.p_value >= ALPHA:
             needed = special.stdtrit(self.df, 1 - ALPHA / 2)
+            units = "splits" if self.df + 1 == self.n_splits else "independent cases"
             return (
-                f"over two standard errors, but with {self.n_splits} splits "
+                f"over two standard errors, but with {self.df + 1} {units} "
                 f"the t-test needs {needed:.2f}"
             )
         if self.passes_rule_of_two and p_final >= ALPHA:
@@ -149,18 +181,20 @@ class Difference(Displayed):
         return ""
 
     def _table(self) -> ResultTable:
-        if not self.sd:
+        if not self.has_error:
             rows = [("gap", f"{self.gap:+.4g}"), ("verdict", self.verdict)]
             return ResultTable(
                 f"b minus a over {self.n_splits} splits", rows, notes=[self.reason()]
             )
-        places = decimals_for(0, self.corrected_se)
-        if self.corrected_se >= 0.1:
-            places = decimals_for(self.corrected_se * 10)
+        places = decimals_for(self.se * 10) if self.se >= 0.1 else decimals_for(0, self.se)
         low, high = (number(end, places, signed=True) for end in self.confidence_interval())
         rows = [("gap", number(self.gap, places, signed=True)), ("sd", number(self.sd, places))]
-        errors = [("naive SE", self.naive_se), ("corrected SE", self.corrected_se)]
-        for label, error in errors if self.test_train_ratio else [("SE", self.corrected_se)]:
+        errors = {"naive SE": self.naive_se, "corrected SE": self.corrected_se}
+        if not (self.test_train_ratio and self.sd):
+            errors = {"SE": self.se}
+        elif self.se > self.corrected_se:
+            errors["widened SE"] = self.se
+        for label, error in errors.items():
             ratio = number(self.gap / error, 1, signed=True)
             rows.append((label, f"{number(error, places)} (gap / SE = {ratio})"))
         rows += [("95% interval", f"{low} to {high}"), ("p, two-sided", p_text(self.p_value))]
@@ -199,7 +233,8 @@ def difference(
     Parameters
     ----------
     a, b : array-like
-        One score per split, in the same order. Higher must be better.
+        One score per split, in the same order; two Series are paired by their labels.
+        Higher must be better.
     k : int, optional
         The number of folds in each repeat.
     n_train, n_test : float, optional
@@ -219,7 +254,12 @@ def difference(
     >>> d.gap, round(d.naive_se, 2), round(d.corrected_se, 2), d.verdict
     (2.0, 0.73, 1.46, 'undecided')
     """
-    return paired_difference(a, b, size_ratio(k, n_train, n_test), margin)
+    found = paired_difference(a, b, size_ratio(k, n_train, n_test), margin)
+    count = found.n_splits
+    fits_no_design = count == n_test or (k is not None and (count % k or count > 20 * k))
+    if fits_no_design and found.sd and np.isin(np.asarray([a, b], dtype=float), (0, 1)).all():
+        raise ValueError(f"These scores are of single rows, not of splits. {ONE_TEST_SET}")
+    return found
 
 
 def block_difference(a: ArrayLike, b: ArrayLike, *, margin: float | None = None) -> Difference:

@@ -2,11 +2,18 @@
 
 import math
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+
+ONE_TEST_SET = (
+    "To compare two fitted models on one test set, test its rows: McNemar's exact test for right "
+    "and wrong (scipy.stats.binomtest on the rows where only one model is right), or "
+    "scipy.stats.ttest_rel for a loss per row."
+)
 
 
 def as_numbers(values: ArrayLike, what: str, *, ndim: int = 1, at_least: int = 2) -> Floats:
@@ -29,8 +36,31 @@ def as_numbers(values: ArrayLike, what: str, *, ndim: int = 1, at_least: int = 2
     return array
 
 
+def in_one_order(*columns: Any) -> list[Any]:
+    """Put pandas Series in the order of the first one's labels; leave anything else as it is.
+
+    Series with no label in common, such as slices of one long table, pair up by position.
+    """
+    first = next((column.index for column in columns if hasattr(column, "reindex")), None)
+    ordered = []
+    for column in columns:
+        labels = column.index if hasattr(column, "reindex") else None
+        if first is not None and labels is not None and not labels.equals(first):
+            shared = set(first) & set(labels)
+            if len(shared) == len(first) == len(labels):
+                column = column.reindex(first)
+            elif shared:
+                raise ValueError(
+                    "The Series cannot be paired by label: some labels are repeated, or are not "
+                    "in all of them. Align them, or pass .to_numpy() if their order is right."
+                )
+        ordered.append(column)
+    return ordered
+
+
 def paired_gaps(a: ArrayLike, b: ArrayLike) -> Floats:
     """Return b minus a, with gaps that differ only by rounding made exactly equal."""
+    a, b = in_one_order(a, b)
     first, second = as_numbers(a, "a"), as_numbers(b, "b")
     if len(first) != len(second):
         raise ValueError(
@@ -52,8 +82,8 @@ def size_ratio(k: int | None, n_train: float | None, n_test: float | None) -> fl
     if k is None and n_train is not None and n_test is not None:
         return check_positive(n_test, "n_test") / check_positive(n_train, "n_train")
     raise ValueError(
-        "The correction depends on how the rows were split: give either k= (folds per repeat), "
-        "or both n_train= and n_test=."
+        "For one score per split, say how the rows were split: give either k= (folds per repeat), "
+        f"or both n_train= and n_test=. {ONE_TEST_SET}"
     )
 
 

@@ -34,6 +34,20 @@ def t_interval(centre: float, error: float, df: int, level: float) -> Interval:
     return Interval(float(centre - reach), float(centre + reach))
 
 
+def wilson_interval(score: float, reach: float, worst: float, best: float) -> Interval:
+    """Lean score ± reach away from the nearer end of its range, as Wilson's does for a share."""
+    middle, spread = (worst + best) / 2, (score - worst) * (best - score)
+    pull = reach**2 / (reach**2 + max(spread, 0))
+    centre = score + pull * (middle - score)
+    half = math.sqrt((1 - pull) ** 2 * reach**2 + (pull * (best - middle)) ** 2)
+    return Interval(centre - half, centre + half)
+
+
+def unseen_share(n_cases: int, level: float) -> float:
+    """The largest share of other cases that n alike ones leave plausible (the exact binomial)."""
+    return 1 - ((1 - level) / 2) ** (1 / n_cases)
+
+
 def corrected_error(sd: float, n_splits: int, ratio: float, extra_variance: float = 0.0) -> float:
     """Nadeau and Bengio's standard error s·sqrt(1/J + q), plus variance that s cannot see."""
     return math.hypot(sd * math.sqrt(1 / n_splits + ratio), math.sqrt(extra_variance))

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from fairlib.stats.display import Displayed, ResultTable, number, p_phrase
-from fairlib.stats.inputs import Floats, as_numbers, check_count, check_share
+from fairlib.stats.inputs import Floats, as_numbers, check_count, check_share, in_one_order
 from fairlib.stats.multiplicity import holm
 from fairlib.stats.power import ALPHA
 
@@ -124,7 +124,8 @@ def rank_models(scores: Mapping[str, ArrayLike], *, lower_is_better: bool = Fals
     if not hasattr(scores, "items"):
         raise ValueError("scores must be a dict or a data frame with a column for each model.")
     sign = 1 if lower_is_better else -1
-    losses = {str(name): sign * as_numbers(row, repr(name)) for name, row in scores.items()}
+    columns = zip(scores.keys(), in_one_order(*(row for _, row in scores.items())), strict=True)
+    losses = {str(name): sign * as_numbers(row, repr(name)) for name, row in columns}
     if len(losses) < max(len(list(scores)), 2):
         raise ValueError("Ranking needs at least two models, each with a name of its own.")
     if len({len(column) for column in losses.values()}) > 1:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from fairlib.stats.power import ALPHA
 
-Verdict = Literal["better", "worse", "equivalent", "undecided"]
+Verdict = Literal["better", "worse", "equivalent", "undecided", "no verdict"]
 
 
 def is_decided(t: float, p_value: float) -> bool:
@@ -12,8 +12,10 @@ def is_decided(t: float, p_value: float) -> bool:
     return abs(t) > 2 and p_value < ALPHA
 
 
-def verdict_for(t: float, p_value: float, equivalence_p: float | None) -> Verdict:
+def verdict_for(t: float, p_value: float, equivalence_p: float | None, doubt: str) -> Verdict:
     """Name the outcome. A gap shown to lie inside the margin is equivalent, even if real."""
+    if doubt:
+        return "no verdict"
     if equivalence_p is not None and equivalence_p < ALPHA:
         return "equivalent"
     if is_decided(t, p_value):

@@ -1,0 +1,60 @@
+"""Each closed form gives scikit-learn's score, and the slopes that nudging a weight shows."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from sklearn import metrics
+from sklearn.metrics import make_scorer
+
+import fairlib as fl
+from fairlib.evaluation.closed_forms import linearise
+from fairlib.evaluation.prediction import Prediction
+
+N_ROWS = 14
+BINARY = ["f1", "roc_auc", "average_precision", "neg_brier_score", "precision", "jaccard"]
+BINARY += [make_scorer(metrics.fbeta_score, beta=2, pos_label=0)]
+ANY_CLASSES = ["accuracy", "balanced_accuracy", "neg_log_loss", "roc_auc_ovr", "matthews_corrcoef"]
+ANY_CLASSES += ["f1_macro", "f1_micro", "f1_weighted", "precision_weighted", "recall_macro"]
+ANY_CLASSES += [make_scorer(metrics.cohen_kappa_score)]
+REGRESSION = ["r2", "neg_mean_squared_error", "neg_root_mean_squared_error"]
+REGRESSION += ["neg_mean_absolute_error", "neg_mean_absolute_percentage_error"]
+
+
+def predicted(scoring, n_classes, rng):
+    if not n_classes:
+        return rng.normal(size=N_ROWS), Prediction("predict", rng.normal(size=N_ROWS))
+    classes = np.arange(n_classes)
+    y = np.arange(N_ROWS) % n_classes
+    if "predict_proba" not in repr(metrics.get_scorer(scoring)):
+        return y, Prediction("predict", rng.permutation(np.minimum(y * 2, classes[-1])), classes)
+    votes = rng.integers(1, 4, size=(N_ROWS, n_classes))  # few levels, so that there are ties
+    return y, Prediction("predict_proba", votes / votes.sum(axis=1, keepdims=True), classes)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.UndefinedMetricWarning")
+@pytest.mark.parametrize(
+    ("scoring", "n_classes"),
+    [(s, n) for n, kind in [(2, BINARY), (4, ANY_CLASSES), (0, REGRESSION)] for s in kind],
+    ids=str,
+)
+@settings(max_examples=4)
+@given(seed=st.integers(0, 1000))
+def test_influences_are_the_slopes_of_scikit_learns_score(scoring, n_classes, seed):
+    rng, metric = np.random.default_rng(seed), fl.Metric.of(scoring)
+    y, prediction = predicted(scoring, n_classes, rng)
+    weights, nudge = rng.uniform(0.5, 2, N_ROWS), 1e-5 * rng.normal(size=N_ROWS)
+    score, influences = linearise(metric, prediction, y, weights)
+    up, down = (metric.score(prediction, y, weights * (1 + d)) for d in (nudge, -nudge))
+    assert score == approx((up + down) / 2, abs=1e-8)
+    assert influences @ nudge == approx((up - down) / 2, abs=1e-11)
+    assert influences.sum() == approx(0, abs=1e-12)
+
+
+def test_a_function_that_only_shares_a_name_has_no_closed_form():
+    def accuracy_score(y, labels):
+        return 0.5
+
+    metric, y = fl.Metric.of(make_scorer(accuracy_score)), np.array([0, 1])
+    assert linearise(metric, Prediction("predict", y, y), y, np.ones(2)) is None
