@@ -8,13 +8,14 @@ from fairlib.course.folder import Course, shipped
 from fairlib.grading.intake.notebook_files import read_notebook, recognise
 
 COURSE = Course.shipped()
-pytestmark = pytest.mark.parametrize("lesson", COURSE.lessons())
+GRADED = [lesson for lesson in COURSE.lessons() if COURSE.exercises(lesson)]  # not the glossary
+pytestmark = pytest.mark.parametrize("lesson", GRADED)
 
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     root = tmp_path_factory.mktemp("course")
-    for lesson in COURSE.lessons():
+    for lesson in GRADED:
         for student, tree in (("solved", "solutions"), ("blank", "notebooks")):
             content = (shipped(tree) / lesson / f"{lesson}.ipynb").read_bytes()
             hand_in(root / "in", student, content, f"{lesson}/{lesson}.ipynb")
