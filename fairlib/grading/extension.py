@@ -30,24 +30,24 @@ DEFAULT_TIMEOUT = 30.0
 
 
 def configure(config: Config, **settings: Any) -> Config:
-    """Set nbgrader up for this course. `settings` are the options of `Examine`.
+    """Set nbgrader up for this course. `settings` are the options of `MarkSubmission`.
 
     Examples
     --------
-    >>> configure(Config(), timeout=60).Examine.timeout
+    >>> configure(Config(), timeout=60).MarkSubmission.timeout
     60
     """
     config.merge(learner_copy_config(database=True))
-    config.Examine.update(settings)
+    config.MarkSubmission.update(settings)
     # All is done in the first of the two passes, so no student's markup is ever written out.
-    config.Autograde.sanitize_preprocessors = [Examine]
+    config.Autograde.sanitize_preprocessors = [MarkSubmission]
     config.Autograde.autograde_preprocessors = [preprocessors.AssignLatePenalties]
     config.Autograde.force = config.GenerateFeedback.force = True  # or a resubmission is skipped
     config.ExportApp.plugin_class = ExportResults
     return config
 
 
-class Examine(preprocessors.NbGraderPreprocessor):
+class MarkSubmission(preprocessors.NbGraderPreprocessor):
     """Rebuild a submission, run it in the sandbox, judge it outside, and save the marks."""
 
     solutions = Unicode("", help="A private course folder; else the shipped one.").tag(config=True)
@@ -64,20 +64,20 @@ class Examine(preprocessors.NbGraderPreprocessor):
 
         course = Course.open(self.solutions)
         assignment = load_assignment(course, record.lesson)
-        work = rebuild(bare_notebook(nb), assignment)
+        rebuilt = rebuild(bare_notebook(nb), assignment)
         submitted = folder.submitted_files(record)
         modules = {name: content for name, content in submitted.items() if name.endswith(".py")}
         secrets = (course.root, folder.root, *map(Path, self.hide))
         server = _fork_server(secrets, self.sandbox, os.getpid())
         found = Marker(
-            work, modules | assignment.files, server, self.timeout, folder.secret()
+            rebuilt, modules | assignment.files, server, self.timeout, folder.secret()
         ).mark()
 
-        record.notes = [*work.repairs, *found.notes]
+        record.notes = [*rebuilt.repairs, *found.notes]
         if inside := [test.id for test in found.marks if test.kernel_test]:
             record.notes.append(f"judged inside the kernel: {', '.join(inside)}")
         with open_gradebook(about["db_url"]) as book:
-            save_marks(book, record, work, found.marks)
+            save_marks(book, record, rebuilt, found.marks)
         record.notes = [one_line(note) for note in dict.fromkeys(record.notes)]
         record.verdicts = {
             test.id: [mark.judgement.state, mark.judgement.misconception or ""]
@@ -85,7 +85,7 @@ class Examine(preprocessors.NbGraderPreprocessor):
         }
         record.graded, record.feedback = digest(submitted), ""
         folder.save(record)
-        return marked_notebook(work, found, record.remarks + record.notes), resources
+        return marked_notebook(rebuilt, found, record.remarks + record.notes), resources
 
 
 class ExportResults(ExportPlugin):

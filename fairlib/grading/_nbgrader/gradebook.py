@@ -102,20 +102,20 @@ def align_cells(book: api.Gradebook, assignment: Assignment) -> None:
 
 
 def _is_blank(work: Rebuilt, slot: Slot) -> bool:
-    if slot.role not in ("answer", "written") or not work.row(slot).untouched:
+    if slot.role not in ("answer", "written") or not work.cell_of(slot).untouched:
         return False
     # Text that the student put elsewhere may be the answer: a person must look.
-    return slot.role == "answer" or all(row.code for row in work.rows_of(None))
+    return slot.role == "answer" or all(row.code for row in work.cells_of(None))
 
 
 def _answer_digest(work: Rebuilt, slot: Slot) -> str:
     """A digest of all the work that a manual mark or comment on this cell could be about."""
     slot = slot.answer or slot
     if slot.role == "answer":
-        helpers = [row.source for row in work.rows_of(None) if row.code]
-        source = work.row(slot).source
+        helpers = [row.source for row in work.cells_of(None) if row.code]
+        source = work.cell_of(slot).source
         return digest([source, *relied_on(slot.needs, [source, *helpers])])
-    if slot.role == "written" and not work.row(slot).untouched:
-        return digest(work.row(slot).source.split())
-    own = [row for row in work.rows if row.role in ("own", "answer", "written")]
+    if slot.role == "written" and not work.cell_of(slot).untouched:
+        return digest(work.cell_of(slot).source.split())
+    own = [row for row in work.cells if row.role in ("own", "answer", "written")]
     return digest([row.source for row in own if slot.role != "written" or not row.code])

@@ -91,7 +91,7 @@ class Intake:
             return copies
         assignment, by_work = load_assignment(self.course, lesson), {}
         for upload, notebook in sorted(copies, key=lambda copy: copy[0].order):
-            rows = rebuild(notebook, assignment).rows
+            rows = rebuild(notebook, assignment).cells
             work = frozenset(row.source for row in rows if not row.untouched)
             by_work[work] = upload, notebook
         fullest = [copy for work, copy in by_work.items() if not any(work < w for w in by_work)]

@@ -36,7 +36,7 @@ def describe_tests(assignment: Assignment) -> dict[str, Any]:
 
 def class_page(rows: Sequence[SubmissionResult], lessons: Mapping[str, Mapping[str, Any]]) -> bytes:
     """`lessons` holds what `describe_tests` gave for each lesson."""
-    graded = [row for row in rows if row.status != "needs_review"]
+    graded = [row for row in rows if row.score is not None]
     tables = []
     for lesson, tests in sorted(lessons.items()):
         if marked := [row for row in graded if row.record.lesson == lesson]:
@@ -45,9 +45,7 @@ def class_page(rows: Sequence[SubmissionResult], lessons: Mapping[str, Mapping[s
             exercises.sort(key=lambda e: e["right"] / e["marked"] if e["marked"] else 2)
             tables.append({"lesson": lesson, "marked": len(marked), "exercises": exercises})
     lists = {
-        "Not counted: needs review": [
-            (row.record, row.note) for row in rows if row.status == "needs_review"
-        ],
+        "Not counted: needs review": [(row.record, row.note) for row in rows if row.score is None],
         "Counted, with a remark": [
             (row.record, "; ".join(row.remarks)) for row in graded if row.remarks
         ],

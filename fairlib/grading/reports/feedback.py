@@ -24,7 +24,7 @@ class _ShownCell:
 def feedback_page(result: SubmissionResult, marked_notebook: Path) -> bytes:
     """One file that needs no network. The first cell holds the notes, which `result` has too."""
     cells = []
-    if result.status != "needs_review":
+    if result.score is not None:
         start = 0
         for index, cell in enumerate(json.loads(marked_notebook.read_bytes())["cells"][1:]):
             shown = _shown(cell, result)

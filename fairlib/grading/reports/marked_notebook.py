@@ -24,7 +24,7 @@ _STYLE = (
 def marked_notebook(work: Rebuilt, found: Findings, notes: list[str]) -> NotebookNode:
     """Leave out the lesson's own text and code, but for the task above each answer."""
     cells, text, title_of = [_top_cell(notes)], "", titles(work.assignment)
-    for row in work.rows:
+    for row in work.cells:
         if row.role == "text":
             text += f"\n\n{row.source}"
         elif row.role in ("setup", "demonstration"):

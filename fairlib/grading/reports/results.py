@@ -78,16 +78,27 @@ def result_of(
     penalty = submission.late_submission_penalty or 0
     waiting = [name for name, mark in marks.items() if mark.score is None]
     notes = [f"still to mark: {', '.join(waiting)}"] if waiting else []
+    in_doubt = record.verdicts.keys() & waiting  # the automatic check could not tell
     return SubmissionResult(
         record,
-        status="awaiting_marks" if waiting else "graded",
+        status="needs_review" if in_doubt else "awaiting_marks" if waiting else "graded",
         score=max(sum(mark.score or 0 for mark in marks.values()) - penalty, 0),
         max_score=sum(mark.points for mark in marks.values()),
-        note="; ".join(notes + record.remarks + record.notes),
+        note="; ".join(notes + record.remarks + record.notes + _losses(record, marks)),
         marks=marks,
         comments=dict(comments),
         penalty=penalty,
     )
+
+
+def _losses(record: Record, marks: dict[str, CellMark]) -> list[str]:
+    """Say in a word why each automatic mark was lost. The feedback page has the full message."""
+    reasons = [
+        f"{name} ({record.verdicts.get(name, ['not tried'])[0]})"
+        for name, mark in marks.items()
+        if mark.manual is None and mark.automatic is not None and mark.automatic < mark.points
+    ]
+    return [f"marks lost: {', '.join(reasons)}"] if reasons else []
 
 
 def grades_csv(rows: Iterable[SubmissionResult]) -> bytes:

@@ -36,7 +36,7 @@ def write_feedback(folder: GradingFolder, result: SubmissionResult) -> None:
     if record.feedback == result.stamp and page.exists():
         return
     marked_notebook = folder.path("autograded", record)
-    if result.status == "needs_review":
+    if result.score is None:
         with open_gradebook(folder.db_url) as book:
             withdraw_marks(book, record)
         shutil.rmtree(marked_notebook.parent, ignore_errors=True)

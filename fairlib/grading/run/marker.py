@@ -52,12 +52,12 @@ class Findings:
 class Marker:
     """Marks one submission. `files` lie beside the notebook; `secret` hides the test inputs."""
 
-    work: Rebuilt
+    rebuilt: Rebuilt
     files: Mapping[str, bytes]
     server: ForkServer
     timeout: float
     secret: str
-    # Rows and tests that lost a kernel, with the cause. None gets to do so twice.
+    # Cells and tests that lost a kernel, with the cause. None gets to do so twice.
     _stopped: dict[RebuiltCell | Slot, str] = field(default_factory=dict)
 
     def mark(self) -> Findings:
@@ -81,49 +81,53 @@ class Marker:
         errors = [output.error for output in quick.outputs.values()]
         errors += [mark.judgement.message for mark in lost.values()]
         suspect = any(map(MISSED_SOMETHING.search, errors)) or may_need_demonstrations(
-            self.work, lost
+            self.rebuilt, lost
         )
-        return bool(lost and suspect and self.work.assignment.with_role("demonstration"))
+        return bool(lost and suspect and self.rebuilt.assignment.with_role("demonstration"))
 
     def _is_blank(self, test: Slot) -> bool:
-        return test.answer is not None and self.work.row(test.answer).untouched
+        return test.answer is not None and self.rebuilt.cell_of(test.answer).untouched
 
     def _attempt(self, demonstrations: bool) -> Findings:
         found, second_looks = Findings(), self._second_looks()
-        rows = [row for row in self.work.rows if row.code]
+        cells = [cell for cell in self.rebuilt.cells if cell.code]
         session = Session(self.server, self._modules(), self.files, self.timeout)
         with contextlib.closing(session):
-            for row in rows:
-                if row.slot and row.role == "test":
-                    found.marks[row.slot] = self._mark(session, row.slot, found)
-                elif demonstrations or row.role != "demonstration":
-                    output = found.outputs[row] = self._run(session, row)
-                    if row is rows[0] and row.role == "setup" and (output.error or output.stopped):
+            for cell in cells:
+                if cell.slot and cell.role == "test":
+                    found.marks[cell.slot] = self._mark(session, cell.slot, found)
+                elif demonstrations or cell.role != "demonstration":
+                    output = found.outputs[cell] = self._run(session, cell)
+                    if (
+                        cell is cells[0]
+                        and cell.role == "setup"
+                        and (output.error or output.stopped)
+                    ):
                         cause = output.error or output.stopped
                         raise CannotMark(f"the lesson's own first cell failed: {cause}")
                     if not demonstrations and output.error.startswith("NameError"):
                         output.text += "(This cell may need lesson cells that were not run.)\n"
-                for test in second_looks.get(row, []):
+                for test in second_looks.get(cell, []):
                     if found.marks[test].score < test.points:
                         mark = self._mark(session, test, Findings())
                         if mark.score > found.marks[test].score:
                             found.marks[test] = mark
                             found.notes.append(f"{test.id}: marked on a cell below its check")
-        for row, output in found.outputs.items():
+        for cell, output in found.outputs.items():
             if output.stopped:
-                found.notes.append(f"{_describe(row)} {output.stopped}")
+                found.notes.append(f"{_describe(cell)} {output.stopped}")
             if len(output.text) > limits.OUTPUT_CHARACTERS:
-                found.notes.append(f"the output of {_describe(row)} was cut")
+                found.notes.append(f"the output of {_describe(cell)} was cut")
         return found
 
     def _second_looks(self) -> dict[RebuiltCell, list[Slot]]:
         """Students run cells in any order: an answer, or its helper, may stand below the check."""
         looks: dict[RebuiltCell, list[Slot]] = {}
-        for test in self.work.assignment.with_role("test"):
+        for test in self.rebuilt.assignment.with_role("test"):
             needs = test.answer.needs if test.answer else set()
-            sources = set(relied_on(needs, self.work.students_code()))
-            below = self.work.rows[self.work.rows.index(self.work.row(test)) :]
-            relevant = [row for row in below if row.role == "own" and row.source in sources]
+            sources = set(relied_on(needs, self.rebuilt.students_code()))
+            below = self.rebuilt.cells[self.rebuilt.cells.index(self.rebuilt.cell_of(test)) :]
+            relevant = [cell for cell in below if cell.role == "own" and cell.source in sources]
             if relevant:
                 looks.setdefault(relevant[-1], []).append(test)
         return looks
@@ -131,20 +135,20 @@ class Marker:
     def _modules(self) -> list[str]:
         """What the lesson's set-up imports. The fork server loads it once for the whole class."""
         modules: list[str] = []
-        for slot in self.work.assignment.with_role("setup"):
+        for slot in self.rebuilt.assignment.with_role("setup"):
             modules += names_in(slot.cell.source).imports.values()
             parts = statements(slot.cell.source)
             modules += [part.module or "" for part in parts if isinstance(part, ast.ImportFrom)]
         return modules
 
-    def _run(self, session: Session, row: RebuiltCell) -> Output:
-        if row not in self._stopped:
+    def _run(self, session: Session, cell: RebuiltCell) -> Output:
+        if cell not in self._stopped:
             try:
-                lessons_own = row.role in ("setup", "demonstration")
-                return _as_output(session.run(row.source, lessons_own=lessons_own))
+                lessons_own = cell.role in ("setup", "demonstration")
+                return _as_output(session.run(cell.source, lessons_own=lessons_own))
             except Stopped as cause:
-                self._stopped[row] = str(cause)
-        return Output(stopped=self._stopped[row])
+                self._stopped[cell] = str(cause)
+        return Output(stopped=self._stopped[cell])
 
     def _mark(self, session: Session, test: Slot, found: Findings) -> Mark:
         try:
@@ -152,8 +156,8 @@ class Marker:
             if test in self._stopped:
                 raise Stopped(self._stopped[test])
             if test.exercise:
-                verdict = self._judge(session, test.exercise)
-                mark = mark if verdict.state == "right" else Mark(verdict)
+                judgement = self._judge(session, test.exercise)
+                mark = mark if judgement.state == "right" else Mark(judgement)
             if test.kernel_test and mark.judgement.state == "right":
                 mark = _kernel_mark(_as_output(session.run(test.kernel_test)), test.points)
         except Stopped as cause:
@@ -162,7 +166,7 @@ class Marker:
             return Mark(Judgement("wrong", f"Your answer {cause}.", "stopped"))
         if mark.judgement.state == "right" or test.answer is None:
             return mark
-        output = found.outputs.get(self.work.row(test.answer), Output())
+        output = found.outputs.get(self.rebuilt.cell_of(test.answer), Output())
         if output.stopped:
             return Mark(Judgement("wrong", f"Your answer cell {output.stopped}.", "stopped"))
         if self._is_blank(test):
@@ -173,14 +177,14 @@ class Marker:
 
     def _judge(self, session: Session, exercise: Exercise) -> Judgement:
         # Feedback shows the inputs, so changed code gets new ones. The same code gets the same.
-        code = self.work.students_code()
+        code = self.rebuilt.students_code()
         key = repr((self.secret, exercise.id, code, sorted(self.files.items())))
         try:
             request = exercise.request(int(hashlib.sha256(key.encode()).hexdigest()[:8], 16))
             seen = session.ask("observe", request)
             if not _well_formed(seen, request):
                 return Judgement("wrong", "The notebook interfered with the check.", "tampering")
-            setup = [slot.cell.source for slot in self.work.assignment.with_role("setup")]
+            setup = [slot.cell.source for slot in self.rebuilt.assignment.with_role("setup")]
             modules = [v.decode(errors="replace") for k, v in self.files.items() if k[-3:] == ".py"]
             if ban := hidden_banned_use(exercise.needs, request.bans, setup, code + modules):
                 seen = [{"banned": ban} for _ in seen]
@@ -227,8 +231,8 @@ def _kernel_mark(output: Output, points: float) -> Mark:
     return Mark(Judgement("right"), points)
 
 
-def _describe(row: RebuiltCell) -> str:
-    if row.slot and row.role == "answer":
-        return f"the cell {row.slot.id}"
-    first_line = row.source.strip().partition("\n")[0][:30]
+def _describe(cell: RebuiltCell) -> str:
+    if cell.slot and cell.role == "answer":
+        return f"the cell {cell.slot.id}"
+    first_line = cell.source.strip().partition("\n")[0][:30]
     return f'the cell that starts "{first_line}"'

@@ -13,20 +13,23 @@ _INDIRECT |= {"sys", "inspect", "os", "Path", "In", "Out", "_", "__", "___"}
 MISSED_SOMETHING = re.compile(r"NameError|FileNotFoundError|AttributeError: module")
 
 
-def may_need_demonstrations(work: Rebuilt, tests: Iterable[Slot]) -> bool:
+def may_need_demonstrations(rebuilt: Rebuilt, tests: Iterable[Slot]) -> bool:
     """Whether code that these tests rest on reads anything that a demonstration sets or uses.
 
     Using counts because it can change an object: a list that grows, a generator that advances.
     """
-    suspects = [row.source for row in work.rows if row.code and row.role == "own"]
+    suspects = [cell.source for cell in rebuilt.cells if cell.code and cell.role == "own"]
     for test in tests:
-        suspects += [test.kernel_test, *([work.row(test.answer).source] if test.answer else [])]
+        suspects += [
+            test.kernel_test,
+            *([rebuilt.cell_of(test.answer).source] if test.answer else []),
+        ]
     reads = set().union(*(names_in(source).reads for source in suspects))
-    for source in relied_on(reads, work.students_code()):
+    for source in relied_on(reads, rebuilt.students_code()):
         reads |= names_in(source).reads
 
-    setup = [names_in(slot.cell.source) for slot in work.assignment.with_role("setup")]
-    skipped = [names_in(slot.cell.source) for slot in work.assignment.with_role("demonstration")]
+    setup = [names_in(slot.cell.source) for slot in rebuilt.assignment.with_role("setup")]
+    skipped = [names_in(slot.cell.source) for slot in rebuilt.assignment.with_role("demonstration")]
     imported = {pair for names in setup for pair in names.imports.items()}
     constant = BUILT_IN | {alias for alias, _ in imported} | {"lesson"}
     touched = set(_INDIRECT)

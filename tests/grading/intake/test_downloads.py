@@ -154,6 +154,6 @@ def test_whatever_is_done_to_cells_each_answer_stands_once_above_its_test(edits,
             cell.cell_type = "raw"
     rebuilt = rebuild(read_notebook(bytes(work)), ASSIGNMENT)
     for slot in ASSIGNMENT.with_role("answer", "written", "test"):
-        (row,) = rebuilt.rows_of(slot)
+        (row,) = rebuilt.cells_of(slot)
         if slot.answer:
-            assert rebuilt.rows.index(rebuilt.row(slot.answer)) < rebuilt.rows.index(row)
+            assert rebuilt.cells.index(rebuilt.cell_of(slot.answer)) < rebuilt.cells.index(row)
