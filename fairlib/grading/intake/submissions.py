@@ -3,21 +3,38 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from nbformat import NotebookNode
 
 from fairlib.authoring.assignment import load_assignment
 from fairlib.course.folder import Course
 from fairlib.files import write_whole
-from fairlib.grading.intake.downloads import Upload
+from fairlib.grading.intake.identity import student_ids
 from fairlib.grading.intake.notebook_files import Unreadable, read_notebook, recognise
+from fairlib.grading.intake.uploads import Upload
 from fairlib.grading.records import UNKNOWN_LESSON, GradingFolder, Record
 from fairlib.grading.run.rebuild import rebuild
-from fairlib.grading.safe_text import one_line, student_id
+from fairlib.grading.safe_text import one_line
 
 MAX_MODULE_BYTES = 10**6
+MAX_ATTACHMENTS = 20  # that are listed by name
 _LARGE_FILE = 5 * 10**6
+# Canvas calls a second upload of helpers.py `helpers-1.py`, and a browser `helpers (1).py`.
+_MODULE = re.compile(r"(?P<module>\w{1,60})(?P<copy>(?:-\d{1,4}| ?\(\d{1,4}\))*)\.py")
+
+Copy = tuple[Upload, NotebookNode]
+
+
+@dataclass
+class Handed:
+    """One student's files, by what they are. `refused` are those that are no notebook, and why."""
+
+    notebooks: dict[str, list[Copy]] = field(default_factory=dict)
+    modules: dict[str, bytes] = field(default_factory=dict)
+    refused: list[tuple[Upload, str]] = field(default_factory=list)
+    attachments: list[str] = field(default_factory=list)
+    last_attempt: str = ""
 
 
 @dataclass
@@ -27,10 +44,70 @@ class Intake:
     folder: GradingFolder
     course: Course
     taken: set[tuple[str, str]] = field(default_factory=set)
+    ids: dict[str, str] = field(default_factory=dict)  # a name in the download: its gradebook id
 
     def take(self, students: Mapping[str, list[Upload]]) -> None:
         earlier = list(self.folder.records())
+        labels = {name: [upload.label for upload in files] for name, files in students.items()}
+        self.ids = student_ids(labels, earlier)
         refused = {name: self._take_notebooks(uploads) for name, uploads in students.items()}
+        self._take_refused(refused, earlier)
+        self._forget_phantoms(students, earlier)
+
+    def _take_notebooks(self, uploads: list[Upload]) -> list[tuple[Upload, str]]:
+        """Take in one student's lessons, and return the files that are none, with the cause."""
+        handed = self._sort(uploads)
+        for lesson, copies in handed.notebooks.items():
+            candidates = self._latest(copies, lesson)
+            upload, notebook = candidates[0]
+            if len(candidates) > 1:
+                names = " and ".join(upload.path for upload, _ in candidates)
+                self._refuse(upload, lesson, f"{names} hold different answers: keep one")
+            elif later := _later_attempt(upload, handed):
+                self._refuse(upload, lesson, f"{later}; an earlier attempt can be read: keep one")
+            else:
+                record = self._record(upload, lesson)
+                record.remarks = _remarks(upload, lesson, handed)
+                record.attachments = handed.attachments[:MAX_ATTACHMENTS]
+                content = json.dumps(notebook, indent=1).encode()
+                self._store(record, {f"{lesson}.ipynb": content, **handed.modules})
+        return handed.refused
+
+    def _sort(self, uploads: list[Upload]) -> Handed:
+        handed = Handed(last_attempt=max(upload.label.attempt for upload in uploads))
+        for upload in sorted(uploads, key=_oldest_first):
+            module = upload.size < MAX_MODULE_BYTES and _MODULE.fullmatch(upload.name)
+            try:
+                content = upload.read()
+                if module:
+                    handed.modules[f"{module['module']}.py"] = content
+                notebook = read_notebook(content)
+                lesson = recognise(notebook, self.course)
+                handed.notebooks.setdefault(lesson, []).append((upload, notebook))
+            except Unreadable as cause:
+                handed.refused.append((upload, str(cause)))
+                if upload.size and not module:
+                    handed.attachments.append(one_line(upload.name))
+        return handed
+
+    def _latest(self, copies: list[Copy], lesson: str) -> list[Copy]:
+        """Of the last attempt with work in it, keep the fullest copies, and of those the newest."""
+        if len(copies) == 1:
+            return copies
+        assignment = load_assignment(self.course, lesson)
+        attempts: dict[str, dict[frozenset[str], Copy]] = {}
+        for upload, notebook in copies:
+            cells = rebuild(notebook, assignment).cells
+            work = frozenset(cell.source for cell in cells if not cell.untouched)
+            attempts.setdefault(upload.label.attempt, {})[work] = upload, notebook
+        by_work = attempts[max(attempts, key=lambda attempt: (any(attempts[attempt]), attempt))]
+        fullest = [copy for work, copy in by_work.items() if not any(work < w for w in by_work)]
+        last = max(upload.label.upload for upload, _ in fullest)
+        return [copy for copy in fullest if copy[0].label.upload == last]
+
+    def _take_refused(
+        self, refused: Mapping[str, list[tuple[Upload, str]]], earlier: list[Record]
+    ) -> None:
         # A download is mostly one assignment, so that is the lesson of a file that does not say.
         lessons = {lesson for _, lesson in self.taken} or {record.lesson for record in earlier}
         lessons.discard(UNKNOWN_LESSON)
@@ -39,10 +116,11 @@ class Intake:
         graded = set(self.taken)
         submitters = {student for student, _ in graded}
         for name, files in refused.items():
-            student = student_id(name)
+            student = self.ids[name]
             self.folder.forget(student, UNKNOWN_LESSON)
-            for upload, cause in files:
-                if student in submitters and ".ipynb" not in upload.name.casefold():
+            # The last refusal is the one that stays, so it should be that of a notebook.
+            for upload, cause in sorted(files, key=lambda file: _may_hold_notebook(file[0])):
+                if student in submitters and not _may_hold_notebook(upload):
                     continue  # data, a picture or a printout beside the notebook
                 lesson = self._lesson_in(upload.path) or origins.get((student, upload.path), usual)
                 lesson = usual if lesson == UNKNOWN_LESSON else lesson
@@ -53,66 +131,37 @@ class Intake:
                 else:
                     self._refuse(upload, lesson, f"{upload.name} {cause}")
 
-    def _take_notebooks(self, uploads: list[Upload]) -> list[tuple[Upload, str]]:
-        """Take in one student's lessons, and return the files that are none, with the cause."""
-        found: dict[str, list[tuple[Upload, NotebookNode]]] = {}
-        refused, modules = [], {}
-        for upload in uploads:
-            try:
-                content = upload.read()
-                if re.fullmatch(r"\w{1,60}\.py", upload.name) and len(content) < MAX_MODULE_BYTES:
-                    modules[upload.name] = content
-                notebook = read_notebook(content)
-                found.setdefault(recognise(notebook, self.course), []).append((upload, notebook))
-            except Unreadable as cause:
-                refused.append((upload, str(cause)))
-        for lesson, copies in found.items():
-            candidates = self._latest(copies, lesson)
-            upload, notebook = candidates[0]
-            if len(candidates) > 1:
-                names = " and ".join(upload.path for upload, _ in candidates)
-                self._refuse(upload, lesson, f"{names} hold different answers: keep one")
-                continue
-            remarks = []
-            if len(copies) > 1 or upload.name != f"{lesson}.ipynb":
-                among = f", of {len(copies)} copies" if len(copies) > 1 else ""
-                remarks.append(one_line(f"read from {upload.name}{among}"))
-            if upload.size > _LARGE_FILE:
-                remarks.append(f"the output stored in this {upload.size / 1e6:.0f} MB file was cut")
-            files = {f"{lesson}.ipynb": json.dumps(notebook, indent=1).encode(), **modules}
-            self._store(self._record(upload, lesson, remarks=remarks), files)
-        return refused
-
-    def _latest(
-        self, copies: list[tuple[Upload, NotebookNode]], lesson: str
-    ) -> list[tuple[Upload, NotebookNode]]:
-        """Drop each copy that holds no work beyond another's, or that Canvas knows to be older."""
-        if len(copies) == 1:
-            return copies
-        assignment, by_work = load_assignment(self.course, lesson), {}
-        for upload, notebook in sorted(copies, key=lambda copy: copy[0].order):
-            rows = rebuild(notebook, assignment).cells
-            work = frozenset(row.source for row in rows if not row.untouched)
-            by_work[work] = upload, notebook
-        fullest = [copy for work, copy in by_work.items() if not any(work < w for w in by_work)]
-        last = max(upload.order for upload, _ in fullest)
-        return [copy for copy in fullest if copy[0].order == last]
+    def _forget_phantoms(self, students: Mapping[str, list[Upload]], earlier: list[Record]) -> None:
+        """Drop a refused file that passed for a student, once it is known whose it is."""
+        owners = {u.parts[0]: self.ids[name] for name, files in students.items() for u in files}
+        for record in earlier:
+            misplaced = owners.get(record.origin, record.student) != record.student
+            if misplaced and record.problem and not record.answers:
+                self.folder.forget(record.student, record.lesson)
 
     def _lesson_in(self, path: str) -> str | None:
         return max((name for name in self.course.lessons() if name in path), key=len, default=None)
 
     def _refuse(self, upload: Upload, lesson: str, problem: str) -> None:
-        self._store(self._record(upload, lesson, problem=one_line(problem)), {})
+        record = self._record(upload, lesson)
+        record.problem, record.graded = one_line(problem), ""
+        self._store(record, {})
 
-    def _record(
-        self, upload: Upload, lesson: str, remarks: list[str] | None = None, problem: str = ""
-    ) -> Record:
-        record = self.folder.record(student_id(upload.student), lesson)
-        record.name, record.platform_id = upload.student, upload.platform_id
-        record.origin, record.remarks, record.problem = upload.path, remarks or [], problem
-        if problem:
-            record.graded = ""
-        return record
+    def _record(self, upload: Upload, lesson: str) -> Record:
+        """The student's record, with what the download says in place of what an earlier one did."""
+        label = upload.label
+        return replace(
+            self.folder.record(self.ids[label.student], lesson),
+            name=label.student,
+            origin=upload.path,
+            platform=label.platform,
+            platform_id=label.id,
+            late=label.late,
+            remarks=[],
+            attachments=[],
+            likeness="",
+            problem="",
+        )
 
     def _store(self, record: Record, files: dict[str, bytes]) -> None:
         self.taken.add((record.student, record.lesson))
@@ -126,3 +175,37 @@ class Intake:
             if old.get(name) != content:
                 write_whole(place / name, content)
         self.folder.save(record)
+
+
+def _oldest_first(upload: Upload) -> tuple[object, ...]:
+    """Sort by the platform's order, then nearness to the top, then the number of a copy."""
+    module = _MODULE.fullmatch(upload.name)
+    copy = [int(number) for number in re.findall(r"\d+", module["copy"])] if module else []
+    return upload.label.order, -len(upload.parts), copy
+
+
+def _may_hold_notebook(upload: Upload) -> bool:
+    return ".ipynb" in upload.name.casefold() or upload.name.casefold().endswith(".zip")
+
+
+def _later_attempt(upload: Upload, handed: Handed) -> str:
+    """Say why the notebook of an attempt after that of `upload` was refused, if one was."""
+    for other, cause in handed.refused:
+        if other.label.attempt > upload.label.attempt and _may_hold_notebook(other):
+            return f"{other.name} of the attempt of {other.label.attempt} {cause}"
+    return ""
+
+
+def _remarks(upload: Upload, lesson: str, handed: Handed) -> list[str]:
+    remarks, copies = [], len(handed.notebooks[lesson])
+    if copies > 1 or upload.name != f"{lesson}.ipynb":
+        among = f", of {copies} copies" if copies > 1 else ""
+        remarks.append(one_line(f"read from {upload.name}{among}"))
+    if upload.label.attempt != handed.last_attempt:
+        attempt = upload.label.attempt
+        remarks.append(
+            f"the attempt of {attempt} was graded: later ones hold no work on the lesson"
+        )
+    if upload.size > _LARGE_FILE:
+        remarks.append(f"the output stored in this {upload.size / 1e6:.0f} MB file was cut")
+    return remarks

@@ -1,86 +1,111 @@
-"""Fill final marks into a platform's own gradebook file."""
+"""Fill final marks into a platform's own sheet, and account for every student."""
 
-from collections import Counter
+import enum
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
-from fairlib.grading.intake.platform_sheet import PlatformSheet, Student, fold, parse_points
+from fairlib.grading.intake.platform_sheet import PlatformSheet
+from fairlib.grading.intake.platforms.protocol import Row
+from fairlib.grading.intake.table import parse_points
 from fairlib.grading.records import UNKNOWN_LESSON
+from fairlib.grading.reports.matching import Owners, match_records
 from fairlib.grading.reports.results import SubmissionResult
 
 
-@dataclass
-class Filled:
-    """Who got a mark, and who did not."""
+class Outcome(enum.Enum):
+    """The lists that an export makes. Each value is the heading under which it is printed."""
 
-    marked: list[str] = field(default_factory=list)
-    unfinished: list[str] = field(default_factory=list)
-    absent: list[str] = field(default_factory=list)
-    unmatched: list[str] = field(default_factory=list)
+    FILLED = "Filled"
+    REPLACED = "Replaced"
+    KEPT = "Kept the sheet's own mark (--overwrite replaces it)"
+    LOCKED = "Cannot take the mark"
+    UNFINISHED = "Unfinished"
+    ABSENT = "No submission found"
+    UNMATCHED = "Unmatched, so in no row (--owners says whose they are)"
+    SECOND_LOOK = "Worth a look before you upload"
+
+
+Report = dict[Outcome, list[str]]
 
 
 def fill_marks(
     sheet: PlatformSheet,
     results: Sequence[SubmissionResult],
     lessons: Sequence[str],
-    points: float | None,
-) -> Filled:
+    points: float | None = None,
+    *,
+    overwrite: bool = False,
+    owners: Owners | None = None,
+) -> Report:
     """Give each student whose `lessons` are all graded their share of the column's points."""
-    filled = Filled()
-    work: dict[int, list[SubmissionResult]] = {}
+    report: Report = {outcome: [] for outcome in Outcome}
+    work: dict[Row, list[tuple[SubmissionResult, str]]] = {}
     for lesson in (*lessons, UNKNOWN_LESSON):
         handed_in = [result for result in results if result.record.lesson == lesson]
-        for result, row in zip(handed_in, _match(sheet.students, handed_in), strict=True):
-            if row is None:
-                filled.unmatched.append(f"{result.record.name} ({lesson})")
-            else:
-                work.setdefault(row, []).append(result)
-    for row, student in enumerate(sheet.students):
-        own, name = work.get(row, []), student.name.strip()
+        matches = match_records(sheet, [result.record for result in handed_in], owners or {})
+        for result, match in zip(handed_in, matches, strict=True):
+            if match and not match.rows:
+                line = f"{result.record.name} ({lesson}): {match.remark}"
+                report[Outcome.UNMATCHED].append(line)
+            elif match:
+                for row in match.rows:
+                    work.setdefault(row, []).append((result, match.remark))
+    for row in sheet.rows:
+        own = [result for result, _ in work.get(row, [])]
         missing = set(lessons) - {result.record.lesson for result in own}
         causes = [f"{r.record.lesson} is {r.status}" for r in own if r.status != "graded"]
         causes += [f"{lesson} was not submitted" for lesson in sorted(missing)]
         if not own:
-            filled.absent.append(name)
+            report[Outcome.ABSENT].append(row.name)
         elif causes:
-            filled.unfinished.append(f"{name} ({'; '.join(causes)})")
+            report[Outcome.UNFINISHED].append(f"{row.name} ({'; '.join(causes)})")
         else:
-            possible = sum(result.max_score or 0 for result in own)
-            if not possible:
-                raise ValueError(f"There are no points to earn in {', '.join(lessons)}")
-            share = sum(result.score or 0 for result in own) / possible
-            sheet.fill(student, share * (points or _column_points(student)))
-            filled.marked.append(name)
-    return filled
+            mark = round(_share(own) * _points(row, points), 2)
+            outcome, detail = _outcome(row, mark, overwrite)
+            report[outcome].append(f"{row.name} ({detail})")
+            if outcome in (Outcome.FILLED, Outcome.REPLACED):
+                if parse_points(row.mark) != mark:
+                    sheet.fill(row, mark)
+                if doubts := [doubt for each in work[row] for doubt in _doubts(*each)]:
+                    report[Outcome.SECOND_LOOK].append(f"{row.name} ({'; '.join(doubts)})")
+    return report
 
 
-def _column_points(student: Student) -> float:
-    points = parse_points(student.points)
-    if not points:
-        seen = f" (it has {student.points!r:.40})" if student.points.strip() else ""
-        raise ValueError(f"The file does not say what the column is out of{seen}: give --points")
-    return points
+def _share(results: Sequence[SubmissionResult]) -> float:
+    possible = sum(result.max_score or 0 for result in results)
+    if not possible:
+        lessons = ", ".join(result.record.lesson for result in results)
+        raise ValueError(f"There are no points to earn in {lessons}")
+    return sum(result.score or 0 for result in results) / possible
 
 
-def _match(students: Sequence[Student], results: Sequence[SubmissionResult]) -> list[int | None]:
-    """Return each submission's row. A match that is not the only one is no match."""
-    by_id: dict[str, list[int]] = {}
-    by_key: dict[str, list[int]] = {}
-    for row, student in enumerate(students):
-        by_id.setdefault(student.platform_id, []).append(row)
-        for key in student.keys:
-            by_key.setdefault(key, []).append(row)
-    ids = [result.record.platform_id.lstrip("0") for result in results]
-    # Moodle numbers its participants anew in every assignment: there, only names carry over.
-    ids_apply = any(number and number in by_id for number in ids)
-    found = []
-    for result, number in zip(results, ids, strict=True):
-        name = result.record.name
-        if number and ids_apply:
-            rows = by_id.get(number, [])
-        else:
-            rows = by_key.get(fold(name.rpartition("_")[0] if number else name), [])
-            rows = rows or ([] if number else by_id.get(name, []))
-        found.append(rows[0] if len(rows) == 1 else None)
-    claims = Counter(found)
-    return [row if claims[row] == 1 else None for row in found]
+def _points(row: Row, asked: float | None) -> float:
+    stated = parse_points(row.points)
+    if asked and stated and row.capped and asked > stated:
+        raise ValueError(f"--points is above the maximum, {stated:g}, and higher marks are dropped")
+    if points := asked or stated:
+        return points
+    seen = f" (it has {row.points!r:.40})" if row.points.strip() else ""
+    raise ValueError(f"The file does not say what the column is out of{seen}: give --points")
+
+
+def _outcome(row: Row, mark: float, overwrite: bool) -> tuple[Outcome, str]:
+    maximum = parse_points(row.points)
+    if parse_points(row.mark) == mark:
+        return Outcome.FILLED, f"{mark:g}"
+    if row.locked:
+        return Outcome.LOCKED, f"{mark:g} here, but {row.locked}"
+    if row.capped and maximum is not None and mark > maximum:
+        return Outcome.LOCKED, f"{mark:g} here, but the maximum is {maximum:g}"
+    if not row.mark:
+        return Outcome.FILLED, f"{mark:g}"
+    return Outcome.REPLACED if overwrite else Outcome.KEPT, f"{row.mark} there, {mark:g} here"
+
+
+def _doubts(result: SubmissionResult, how_matched: str) -> list[str]:
+    record = result.record
+    doubts = [
+        how_matched and f"matched to {record.name} {how_matched}",
+        f"{record.lesson} was late" if record.late else "",
+        record.likeness,
+    ]
+    return [doubt for doubt in doubts if doubt]

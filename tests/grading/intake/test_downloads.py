@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairlib.course.folder import Course
-from fairlib.grading.intake import downloads
+from fairlib.grading.intake import downloads, uploads
 from fairlib.grading.intake.notebook_files import Unreadable, read_notebook
 from fairlib.grading.intake.submissions import Intake
 from fairlib.grading.records import GradingFolder
@@ -97,11 +97,11 @@ def test_a_link_to_the_solutions_is_not_followed(tmp_path):
 
 
 def test_limits(tmp_path, monkeypatch):
-    monkeypatch.setattr(downloads, "MAX_FILE_BYTES", 10**6)
+    monkeypatch.setattr(uploads, "MAX_FILE_BYTES", 10**6)
     files = {f"big/{FILE}": SOLVED + b" " * 10**6, f"small/{FILE}": SOLVED}
     records = take_zip(tmp_path, files)
     assert "larger than 1 MB" in records["big"].problem and not records["small"].problem
-    monkeypatch.setattr(downloads, "MAX_ARCHIVE_BYTES", 10**6)
+    monkeypatch.setattr(uploads, "MAX_ARCHIVE_BYTES", 10**6)
     with pytest.raises(ValueError, match="unpacks to more than"):
         take_zip(tmp_path, files)
 
