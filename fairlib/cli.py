@@ -29,6 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, value in vars(arguments).items():
         if isinstance(value, Path):  # some shells leave the ~ of DIR=~/course as it is
             setattr(arguments, name, value.expanduser())
+    # jsonschema, and so nbformat, imports this optional package if it can. It takes over a second
+    # to build a grammar for addresses that no notebook's schema asks about.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         return int(arguments.run(arguments))
     except (OSError, ValueError) as error:

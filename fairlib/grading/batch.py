@@ -10,12 +10,9 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 import joblib
-from nbgrader.converters import Autograde
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 from traitlets.config import Config
@@ -24,8 +21,8 @@ from fairlib.authoring.assignment import load_assignment
 from fairlib.course.folder import Course
 from fairlib.files import digest, write_whole
 from fairlib.grading._nbgrader import gradebook
-from fairlib.grading._nbgrader.converters import Converter, generate_handout
-from fairlib.grading.extension import DEFAULT_TIMEOUT, configure
+from fairlib.grading._nbgrader.converters import add_submission, generate_handout
+from fairlib.grading.extension import configure
 from fairlib.grading.intake.downloads import open_download
 from fairlib.grading.intake.submissions import Intake
 from fairlib.grading.records import GradingFolder, Record
@@ -33,7 +30,9 @@ from fairlib.grading.reports import writing
 from fairlib.grading.reports.class_page import describe_tests
 from fairlib.grading.reports.results import SubmissionResult, result_of
 from fairlib.grading.run.sandbox import bubblewrap
+from fairlib.grading.run.sandbox.launcher import fork_server
 from fairlib.grading.safe_text import one_line
+from fairlib.grading.submission import DEFAULT_TIMEOUT, Grader
 
 _CONFIG = '''"""Written by `fairlib grade`, so that nbgrader's own commands work in this folder."""
 
@@ -41,6 +40,8 @@ from fairlib.grading.extension import configure
 
 configure(get_config(), solutions={solutions!r}, timeout={timeout!r})
 '''
+
+_grader: Grader  # set in each worker
 
 
 @dataclass(frozen=True)
@@ -73,20 +74,22 @@ def grade(
     course = Course.open(solutions)
     _refuse_unfit(folder, submissions, course)
     private = str(course.root) if solutions else ""
-    settings = {"solutions": private, "timeout": timeout, "sandbox": sandbox}
 
     with open_download(submissions, course.lessons()) as students, _locked(folder):
         if solutions:
             write_whole(remembered, private.encode())
-        write_whole(folder.root / "nbgrader_config.py", _CONFIG.format(**settings).encode())
+        # Only now does the grading folder exist, and the sandbox can hide only what exists.
+        server = fork_server((course.root, folder.root, submissions), sandbox=sandbox)
+        config = _CONFIG.format(solutions=private, timeout=timeout)
+        write_whole(folder.root / "nbgrader_config.py", config.encode())
         gradebook.create_gradebook(folder)
         folder.secret()
         (folder.root / "grades.csv").unlink(missing_ok=True)  # it is about to go stale
         intake = Intake(folder, course)
         intake.take(students)
-        waiting = _prepare(folder, course, settings)
+        waiting = _prepare(folder, course, timeout)
         try:
-            _grade_all(folder, waiting, settings | {"hide": [str(submissions)]}, jobs)
+            _grade_all(Grader(folder, course, server, timeout, folder.db_url), waiting, jobs)
         except BaseException:
             writing.write_grades(folder)
             raise
@@ -119,7 +122,7 @@ def _locked(folder: GradingFolder) -> Iterator[None]:
         yield
 
 
-def _prepare(folder: GradingFolder, course: Course, settings: dict[str, Any]) -> list[Record]:
+def _prepare(folder: GradingFolder, course: Course, timeout: float) -> list[Record]:
     """Register the lessons with nbgrader, and return the submissions that need grading."""
     # A new version of the checks' machinery may mark differently, as may a new lesson or timeout.
     sources = [*bubblewrap.PACKAGE.glob("course/*.py"), *bubblewrap.PACKAGE.glob("grading/**/*.py")]
@@ -134,7 +137,7 @@ def _prepare(folder: GradingFolder, course: Course, settings: dict[str, Any]) ->
             continue
         if record.lesson not in bases:
             assignment = load_assignment(course, record.lesson)
-            bases[record.lesson] = digest([assignment.digest, settings["timeout"], grader])
+            bases[record.lesson] = digest([assignment.digest, timeout, grader])
         finished = folder.has_mark(record) and record.feedback
         if not finished or record.basis != bases[record.lesson]:
             record.graded, record.problem, record.basis = "", "", bases[record.lesson]
@@ -152,17 +155,17 @@ def _prepare(folder: GradingFolder, course: Course, settings: dict[str, Any]) ->
     return waiting
 
 
-def _grade_all(
-    folder: GradingFolder, waiting: list[Record], settings: dict[str, Any], jobs: int | None
-) -> None:
+def _grade_all(grader: Grader, waiting: list[Record], jobs: int | None) -> None:
     if not waiting:
         return
     workers = min(jobs or joblib.cpu_count(), len(waiting))
     others = set(multiprocessing.active_children())
-    # Forked workers start with nbgrader and the lessons already loaded.
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker) as pool:
+    grader.server.wait_until_ready()
+    # Forked workers start with nbgrader and the lessons loaded, and share the one fork server.
+    forking = multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(workers, forking, _start_worker, (grader,)) as pool:
         try:
-            tasks = [pool.submit(_grade_one, folder, r, json.dumps(settings)) for r in waiting]
+            tasks = [pool.submit(_grade_one, record) for record in waiting]
             for task in tqdm(as_completed(tasks), "Grading", len(tasks), unit=" notebooks"):
                 task.result()
         except BaseException:
@@ -171,23 +174,27 @@ def _grade_all(
             raise
 
 
-def _start_worker() -> None:
+def _start_worker(grader: Grader) -> None:
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
+    global _grader  # a task's arguments are pickled, which the server's socket cannot be
+    _grader = grader
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
     threadpool_limits(1)
     warnings.filterwarnings("ignore", module="nbgrader.api")  # on its use of SQLAlchemy
 
 
-def _grade_one(folder: GradingFolder, record: Record, settings: str) -> None:
-    os.chdir(folder.root)
+def _grade_one(record: Record) -> None:
+    folder = _grader.folder
     try:
-        _autograder(folder, settings).convert(folder.path("submitted", record), record.student)
-        record = folder.record(record.student, record.lesson)
+        with gradebook.open_gradebook(folder.db_url) as book:
+            add_submission(book, record.student, record.lesson)
+        marked = _grader.grade(record, json.loads(folder.path("submitted", record).read_bytes()))
+        write_whole(folder.path("autograded", record), json.dumps(marked, indent=1).encode())
         with gradebook.open_gradebook(folder.db_url) as book:
             result = result_of(folder, book, record)
         writing.write_feedback(folder, result)
@@ -195,9 +202,3 @@ def _grade_one(folder: GradingFolder, record: Record, settings: str) -> None:
         record = folder.record(record.student, record.lesson)
         record.graded, record.problem = "", one_line(f"grading failed: {error}")[:500]
         folder.save(record)
-
-
-@cache
-def _autograder(folder: GradingFolder, settings: str) -> Converter:
-    config = configure(Config(), **json.loads(settings))
-    return Converter(Autograde, config, root=str(folder.root), db_url=folder.db_url)

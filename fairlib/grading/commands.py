@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -80,6 +81,10 @@ def _release(arguments: argparse.Namespace) -> int:
 
 
 def _grade(arguments: argparse.Namespace) -> int:
+    from fairlib.grading.run.sandbox.launcher import fork_server
+
+    if hasattr(os, "fork"):  # it loads its libraries while this process loads nbgrader
+        fork_server(sandbox=not arguments.no_sandbox)
     from fairlib.grading import batch
 
     summary = batch.grade(

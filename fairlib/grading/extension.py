@@ -1,8 +1,5 @@
 """What plugs into nbgrader, so that its own commands grade this course rightly too."""
 
-import atexit
-import os
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +9,12 @@ from nbgrader.plugins import ExportPlugin
 from traitlets import Bool, Float, List, Unicode
 from traitlets.config import Config
 
-from fairlib.authoring.assignment import load_assignment
 from fairlib.authoring.learner_copy import learner_copy_config
 from fairlib.course.folder import Course
-from fairlib.files import digest
-from fairlib.grading._nbgrader.gradebook import open_gradebook, save_marks
-from fairlib.grading.intake.notebook_files import bare_notebook
 from fairlib.grading.records import GradingFolder
-from fairlib.grading.reports.marked_notebook import marked_notebook
 from fairlib.grading.reports.results import grades_csv, results
-from fairlib.grading.run.marker import Marker
-from fairlib.grading.run.rebuild import rebuild
-from fairlib.grading.run.sandbox.session import ForkServer
-from fairlib.grading.safe_text import one_line
-
-DEFAULT_TIMEOUT = 30.0
+from fairlib.grading.run.sandbox.launcher import fork_server
+from fairlib.grading.submission import DEFAULT_TIMEOUT, Grader
 
 
 def configure(config: Config, **settings: Any) -> Config:
@@ -39,7 +27,8 @@ def configure(config: Config, **settings: Any) -> Config:
     """
     config.merge(learner_copy_config(database=True))
     config.MarkSubmission.update(settings)
-    # All is done in the first of the two passes, so no student's markup is ever written out.
+    # Autograde writes the notebook out between its two passes. With all the work in the first,
+    # what it writes already has the student's markup escaped.
     config.Autograde.sanitize_preprocessors = [MarkSubmission]
     config.Autograde.autograde_preprocessors = [preprocessors.AssignLatePenalties]
     config.Autograde.force = config.GenerateFeedback.force = True  # or a resubmission is skipped
@@ -58,34 +47,11 @@ class MarkSubmission(preprocessors.NbGraderPreprocessor):
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
         about = resources["nbgrader"]
         folder = GradingFolder(Path.cwd())  # nbgrader works from the course's root
-        record = folder.record(about["student"], about["assignment"])
-        record.graded = record.problem = ""
-        folder.save(record)
-
         course = Course.open(self.solutions)
-        assignment = load_assignment(course, record.lesson)
-        rebuilt = rebuild(bare_notebook(nb), assignment)
-        submitted = folder.submitted_files(record)
-        modules = {name: content for name, content in submitted.items() if name.endswith(".py")}
         secrets = (course.root, folder.root, *map(Path, self.hide))
-        server = _fork_server(secrets, self.sandbox, os.getpid())
-        found = Marker(
-            rebuilt, modules | assignment.files, server, self.timeout, folder.secret()
-        ).mark()
-
-        record.notes = [*rebuilt.repairs, *found.notes]
-        if inside := [test.id for test in found.marks if test.kernel_test]:
-            record.notes.append(f"judged inside the kernel: {', '.join(inside)}")
-        with open_gradebook(about["db_url"]) as book:
-            save_marks(book, record, rebuilt, found.marks)
-        record.notes = [one_line(note) for note in dict.fromkeys(record.notes)]
-        record.verdicts = {
-            test.id: [mark.judgement.state, mark.judgement.misconception or ""]
-            for test, mark in found.marks.items()
-        }
-        record.graded, record.feedback = digest(submitted), ""
-        folder.save(record)
-        return marked_notebook(rebuilt, found, record.remarks + record.notes), resources
+        server = fork_server(secrets, sandbox=self.sandbox)
+        grader = Grader(folder, course, server, self.timeout, about["db_url"])
+        return grader.grade(folder.record(about["student"], about["assignment"]), nb), resources
 
 
 class ExportResults(ExportPlugin):
@@ -99,10 +65,3 @@ class ExportResults(ExportPlugin):
             and result.record.lesson in (self.assignment or [result.record.lesson])
         ]
         Path(self.to or "grades.csv").write_bytes(grades_csv(rows))
-
-
-@cache
-def _fork_server(secrets: tuple[Path, ...], sandbox: bool, process: int) -> ForkServer:
-    server = ForkServer(secrets, sandbox=sandbox)
-    atexit.register(server.close)
-    return server

@@ -1,13 +1,13 @@
-"""Drive nbgrader's converters on one lesson or one submission at a time."""
+"""Enter a lesson and its submissions in a grading folder, as nbgrader's converters would."""
 
 import copy
 import logging
 from pathlib import Path
-from typing import Any
 
 import nbformat
 from nbconvert.writers import FilesWriter
-from nbgrader.converters import BaseConverter, GenerateAssignment
+from nbgrader.api import Gradebook
+from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
@@ -19,35 +19,33 @@ _QUIET.addHandler(logging.NullHandler())
 _QUIET.propagate = False
 
 
-class Converter:
-    """A converter that is set up once, takes no path for a pattern, and lets errors through."""
-
-    def __init__(self, kind: type[BaseConverter], config: Config, **places: Any) -> None:
-        config = copy.deepcopy(config)  # converters write to theirs
-        converter = kind(coursedir=CourseDirectory(**places), config=config, log=_QUIET)
-        converter.force = True
-        converter.writer = FilesWriter(parent=converter)
-        converter.exporter = converter.exporter_class(parent=converter, config=converter.config)
-        for preprocessor in converter.preprocessors:
-            converter.exporter.register_preprocessor(preprocessor)
-        self._converter = converter
-
-    def convert(self, notebook: Path | str, student: str = ".") -> None:
-        converter, lesson = self._converter, Path(notebook).stem
-        converter.notebooks = [str(notebook)]
-        converter.init_destination(lesson, student)
-        converter.init_assignment(lesson, student)
-        converter.convert_single_notebook(str(notebook))
-
-
 def generate_handout(assignment: Assignment, config: Config, root: Path, db_url: str = "") -> Path:
-    """Write the master to `root`/source, and return the folder of its handout in `root`/release."""
-    folder = root / "source" / assignment.name
+    """Write the master to `root`/source, and return the folder of its handout in `root`/release.
+
+    These are the steps of `GenerateAssignment.start`, which cannot be used: it reads `root` as a
+    glob pattern, so that a folder named "class [1]" is not found, and it hides errors in its log.
+    """
+    lesson, no_student = assignment.name, "."
+    master = f"{root}/source/{no_student}/{lesson}/{lesson}.ipynb"
     for name, content in assignment.files.items():
-        write_whole(folder / name, content)
-    write_whole(folder / f"{assignment.name}.ipynb", nbformat.writes(assignment.master).encode())
-    converter = Converter(GenerateAssignment, config, root=str(root), db_url=db_url)
-    converter.convert(
-        f"{root}/source/./{assignment.name}/{assignment.name}.ipynb"
-    )  # "." is the student
-    return root / "release" / assignment.name
+        write_whole(Path(master).parent / name, content)
+    write_whole(Path(master), nbformat.writes(assignment.master).encode())
+
+    course = CourseDirectory(root=str(root), db_url=db_url)
+    config = copy.deepcopy(config)  # a converter writes to its own
+    converter = GenerateAssignment(coursedir=course, config=config, log=_QUIET, force=True)
+    converter.writer = FilesWriter(parent=converter)
+    converter.exporter = converter.exporter_class(parent=converter, config=converter.config)
+    for preprocessor in converter.preprocessors:
+        converter.exporter.register_preprocessor(preprocessor)
+    converter.notebooks = [master]
+    converter.init_destination(lesson, no_student)
+    converter.init_assignment(lesson, no_student)
+    converter.convert_single_notebook(master)
+    return root / "release" / lesson
+
+
+def add_submission(book: Gradebook, student: str, lesson: str) -> None:
+    """Make the gradebook's entries that `nbgrader autograde` makes before it runs a notebook."""
+    book.update_or_create_student(student)
+    book.update_or_create_submission(lesson, student)

@@ -1,11 +1,11 @@
 """Write marks to nbgrader's gradebook, and keep manual ones for as long as they apply."""
 
 import os
-import sysconfig
 from collections.abc import Mapping
 from functools import cache
+from unittest import mock
 
-from nbgrader import api, utils
+from nbgrader import api, dbutil, utils
 
 from fairlib.authoring.assignment import Assignment, Slot
 from fairlib.course.cell_names import relied_on
@@ -16,10 +16,16 @@ from fairlib.grading.run.rebuild import Rebuilt
 
 
 def create_gradebook(folder: GradingFolder) -> None:
-    # nbgrader runs `alembic` from the PATH, and this environment may not be activated.
-    search = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-    with utils.setenv(PATH=search):
+    # nbgrader asks for its schema's version by running `alembic`. That takes a second, and fails
+    # in an environment that is not activated.
+    with mock.patch.object(api, "get_alembic_version", _schema_version):
         api.Gradebook(folder.db_url).close()
+
+
+def _schema_version() -> str | None:
+    from alembic.script import ScriptDirectory  # slow, and needed only for a new gradebook
+
+    return ScriptDirectory(dbutil.ALEMBIC_DIR).get_current_head()
 
 
 def open_gradebook(db_url: str) -> api.Gradebook:

@@ -16,7 +16,9 @@ from fairlib.course.probing import Request
 from fairlib.grading.run.bans import hidden_banned_use
 from fairlib.grading.run.rebuild import Rebuilt, RebuiltCell
 from fairlib.grading.run.sandbox import limits
-from fairlib.grading.run.sandbox.session import ForkServer, Session, Stopped
+from fairlib.grading.run.sandbox.launcher import ForkServer
+from fairlib.grading.run.sandbox.meter import Stopped
+from fairlib.grading.run.sandbox.session import Session
 from fairlib.grading.run.skipping import MISSED_SOMETHING, may_need_demonstrations
 
 
@@ -145,7 +147,14 @@ class Marker:
         if cell not in self._stopped:
             try:
                 lessons_own = cell.role in ("setup", "demonstration")
-                return _as_output(session.run(cell.source, lessons_own=lessons_own))
+                return _as_output(
+                    session.ask(
+                        "run",
+                        cell.source,
+                        at_least=limits.LESSON_SECONDS * lessons_own,
+                        replay=True,
+                    )
+                )
             except Stopped as cause:
                 self._stopped[cell] = str(cause)
         return Output(stopped=self._stopped[cell])
@@ -159,7 +168,9 @@ class Marker:
                 judgement = self._judge(session, test.exercise)
                 mark = mark if judgement.state == "right" else Mark(judgement)
             if test.kernel_test and mark.judgement.state == "right":
-                mark = _kernel_mark(_as_output(session.run(test.kernel_test)), test.points)
+                mark = _kernel_mark(
+                    _as_output(session.ask("run", test.kernel_test, replay=True)), test.points
+                )
         except Stopped as cause:
             self._stopped[test] = str(cause)
             found.notes.append(f"the answer to {test.id} {cause}")

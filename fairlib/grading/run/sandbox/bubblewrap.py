@@ -1,13 +1,13 @@
 """The bubblewrap command: Python and its packages read-only, and nothing else of this machine."""
 
+import os
 import shutil
 import site
 import subprocess
 import sys
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
-
-import matplotlib
 
 from fairlib.course.folder import Course
 from fairlib.grading.run.sandbox import limits
@@ -44,13 +44,15 @@ def bubblewrap_command(secrets: Iterable[Path]) -> list[str]:
     command = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--unshare-user"]
     command += ["--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"]
     command += ["--die-with-parent", "--new-session", "--proc", "/proc", "--dev", "/dev"]
+    # bubblewrap has `--size` from version 0.7. Before it, the caps that each kernel sets must do.
+    size = ["--size", str(limits.DISK)] if "--size" in _answer(command[0], "--help") else []
     for folder in writable_folders():
-        command += ["--size", str(limits.DISK), "--tmpfs", folder]
+        command += [*size, "--tmpfs", folder]
     shown = _shown()
     for path in shown:
         command += ["--ro-bind", str(path), str(path)]
     # Without its list of fonts, matplotlib would make one at every start.
-    for fonts in Path(matplotlib.get_cachedir()).glob("fontlist-*.json"):
+    for fonts in _matplotlib_cache().glob("fontlist-*.json"):
         command += ["--ro-bind", str(fonts), f"{SCRATCH}/.cache/matplotlib/{fonts.name}"]
 
     installed = [Path(folder, "fairlib", "course", "shipped") for folder in package_folders()]
@@ -69,6 +71,10 @@ def bubblewrap_command(secrets: Iterable[Path]) -> list[str]:
     return [*command, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", SCRATCH]
 
 
+def version() -> str:
+    return _answer(shutil.which("bwrap") or "bwrap", "--version").strip()
+
+
 def writable_folders() -> list[str]:
     """The folders that each submission gets afresh. A new /tmp would hide a Python under it."""
     python_in_tmp = any(path.is_relative_to("/tmp") for path in _shown())
@@ -79,7 +85,19 @@ def package_folders() -> list[str]:
     return [folder for folder in (*site.getsitepackages(), site.USER_SITE) if folder in sys.path]
 
 
+@cache
+def _answer(program: str, option: str) -> str:
+    return subprocess.run([program, option], capture_output=True, text=True, check=False).stdout
+
+
+def _matplotlib_cache() -> Path:
+    """Where matplotlib says it is on Linux. Importing it to ask would hold up the start."""
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("MPLCONFIGDIR") or caches / "matplotlib")
+
+
 def _shown() -> list[Path]:
+    """The folders and files that students' code may read."""
     # Never a whole prefix: it may be the instructor's home or project folder.
     parts = ("bin", "lib", "lib64", "pyvenv.cfg")
     python = [Path(prefix, part) for prefix in (sys.base_prefix, sys.prefix) for part in parts]

@@ -1,8 +1,8 @@
 """Import the libraries once, then fork a kernel for each submission.
 
 This process runs no student's code and is sent none. Inside bubblewrap each kernel gets
-namespaces and writable folders of its own, so it cannot reach this process, and nothing that it
-starts or writes outlives it.
+namespaces and writable folders of its own, so it reaches neither this process nor another kernel,
+and nothing that it starts or writes outlives it.
 """
 
 import contextlib
@@ -17,47 +17,44 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from fairlib.grading.run.sandbox import kernel, limits
+from fairlib.grading.run.sandbox import limits
 
 _NEW_MOUNTS, _NEW_IPC, _NEW_USER, _NEW_PIDS, _NEW_NETWORK = (1 << n for n in (17, 27, 28, 29, 30))
 _NO_SETUID_NO_DEVICES = 2 | 4
 _CAPABILITY_VERSION = 0x20080522
+_SET_DUMPABLE = 4
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def main(control: socket.socket, folders: list[str]) -> None:
     """Serve kernels until the grader hangs up. There are `folders` only inside bubblewrap."""
-    shell = kernel.make_shell()
-    nested = bool(folders) and _in_child(lambda: _isolate(folders)) == 0
+    gc.disable()  # imports leave little garbage, and looking for it takes a sixth of their time
+    serve = importlib.import_module("fairlib.grading.run.sandbox.kernel").prepare()
+    nested = bool(folders) and os.waitpid(_fork(lambda: _isolate(folders)), 0)[1] == 0
     # Where namespaces cannot be nested, the grader starts bubblewrap anew for every kernel.
     control.sendall(b"1" if folders and not nested else b"*")
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that ended keepers need no waiting for
     while True:
-        message, descriptors, _, _ = socket.recv_fds(control, 2**16, 1)
+        message, descriptors, _, _ = socket.recv_fds(control, 2**16, 2)
         if not descriptors:
             return
         for module in message.decode().split():
             with contextlib.suppress(Exception):  # the kernel will report it, if it matters
                 importlib.import_module(module)
         gc.freeze()
-        with socket.socket(fileno=descriptors[0]) as channel:
-            _in_child(lambda: _keep(shell, control, channel, folders if nested else []), channel)
-        control.sendall(b".")
+        channel, lifeline = (socket.socket(fileno=descriptor) for descriptor in descriptors)
+        with channel, lifeline:
+            _fork(partial(_keep, serve, control, channel, lifeline, folders if nested else []))
 
 
-def _in_child(work: Callable[[], None], given: socket.socket | None = None) -> int:
-    child = _fork(work)
-    if given:
-        given.close()
-    return os.waitpid(child, 0)[1]
-
-
-def _fork(work: Callable[[], None]) -> int:
+def _fork(task: Callable[[], None]) -> int:
     if child := os.fork():
         return child
     try:
-        work()
+        task()
     except BaseException:
         traceback.print_exc()
         os._exit(1)
@@ -65,23 +62,36 @@ def _fork(work: Callable[[], None]) -> int:
 
 
 def _keep(
-    shell: kernel.Shell, control: socket.socket, channel: socket.socket, folders: list[str]
+    serve: Callable[[socket.socket], None],
+    control: socket.socket,
+    channel: socket.socket,
+    lifeline: socket.socket,
+    folders: list[str],
 ) -> None:
-    """Start one kernel, and end it when the grader says so or is gone."""
+    """Be one kernel's keeper: start it, and end it when the grader lets go of the lifeline."""
 
     def start() -> None:
         os.setsid()
-        control.close()
+        lifeline.close()
         os.chdir(home)
         _limit(own_user=bool(folders))
-        kernel.serve(shell, channel)
+        if folders:
+            _check(_libc.prctl(_SET_DUMPABLE, 1))
+        gc.enable()
+        serve(channel)
 
+    control.close()
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    lifeline.sendall(str(os.getpid()).encode())
     if folders:
         _isolate(folders)
+        # The keeper can signal other keepers, so its kernel must not get at its memory.
+        _check(_libc.prctl(_SET_DUMPABLE, 0))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         child = _fork(start)
         channel.close()
-        control.recv(1)
+        with contextlib.suppress(OSError):
+            lifeline.recv(1)
         # As the first process of its namespace, the kernel takes all the others with it.
         os.kill(child, signal.SIGKILL)
         with contextlib.suppress(OSError):
@@ -90,6 +100,7 @@ def _keep(
 
 
 def _isolate(folders: list[str]) -> None:
+    """Enter new namespaces, mount empty folders of a capped size, and drop all rights."""
     user, group = os.getuid(), os.getgid()
     _check(_libc.unshare(_NEW_USER | _NEW_MOUNTS | _NEW_PIDS | _NEW_IPC | _NEW_NETWORK))
     Path("/proc/self/setgroups").write_text("deny")

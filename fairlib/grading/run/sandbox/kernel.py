@@ -13,6 +13,8 @@ import pickle
 import random
 import socket
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ from IPython.core.displaypub import CapturingDisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+import fairlib
 import fairlib.course
 from fairlib.course import handout, lesson
 from fairlib.course.probing import Request, observe
@@ -63,7 +66,11 @@ class Shell(InteractiveShell):
     showsyntaxerror = showindentationerror = showtraceback
 
 
-def make_shell() -> Shell:
+def prepare() -> Callable[[socket.socket], None]:
+    """Do all that kernels have in common, and return the function that each of them runs."""
+    for package in (fairlib, fairlib.course):  # both import their parts only on first use
+        for name in package.__all__:
+            getattr(package, name)
     config = Config({"HistoryManager": {"enabled": False}})
     shell = Shell.instance(config=config, displayhook_class=_PrintResult)
     assert shell.display_formatter is not None
@@ -71,10 +78,11 @@ def make_shell() -> Shell:
     shell.enable_matplotlib("inline")
     vars(fairlib.course)["open_lesson"] = vars(lesson)["open_lesson"] = _Unmarked
     vars(handout)["Handout"] = _Unmarked
-    return shell
+    _run(shell, "0")  # IPython's first cell is its slowest
+    return partial(_serve, shell)
 
 
-def serve(shell: Shell, channel: socket.socket) -> None:
+def _serve(shell: Shell, channel: socket.socket) -> None:
     """Answer requests until the grader hangs up."""
     actions: dict[str, Any] = {"start": _start, "run": _run, "observe": _observe}
     requests, kernel_id = channel.makefile("rb"), os.getpid()

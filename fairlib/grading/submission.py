@@ -1,0 +1,58 @@
+"""Grade one submission. `fairlib grade` and `nbgrader autograde` both come through here."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nbformat import NotebookNode
+
+from fairlib.authoring.assignment import load_assignment
+from fairlib.course.folder import Course
+from fairlib.files import digest
+from fairlib.grading._nbgrader.gradebook import open_gradebook, save_marks
+from fairlib.grading.intake.notebook_files import bare_notebook
+from fairlib.grading.records import GradingFolder, Record
+from fairlib.grading.reports.marked_notebook import marked_notebook
+from fairlib.grading.run.marker import Marker
+from fairlib.grading.run.rebuild import rebuild
+from fairlib.grading.run.sandbox.launcher import ForkServer
+from fairlib.grading.safe_text import one_line
+
+DEFAULT_TIMEOUT = 30.0
+
+
+@dataclass(frozen=True)
+class Grader:
+    """What all the submissions of one run are graded with."""
+
+    folder: GradingFolder
+    course: Course
+    server: ForkServer
+    timeout: float
+    db_url: str
+
+    def grade(self, record: Record, notebook: Any) -> NotebookNode:
+        """Rebuild the notebook, run it, save the marks and the record, and return it as marked."""
+        record.graded = record.problem = ""
+        self.folder.save(record)
+
+        assignment = load_assignment(self.course, record.lesson)
+        rebuilt = rebuild(bare_notebook(notebook), assignment)
+        submitted = self.folder.submitted_files(record)
+        modules = {name: code for name, code in submitted.items() if Path(name).suffix == ".py"}
+        files, secret = modules | assignment.files, self.folder.secret()
+        found = Marker(rebuilt, files, self.server, self.timeout, secret).mark()
+
+        record.notes = [*rebuilt.repairs, *found.notes]
+        if inside := [test.id for test in found.marks if test.kernel_test]:
+            record.notes.append(f"judged inside the kernel: {', '.join(inside)}")
+        with open_gradebook(self.db_url) as book:
+            save_marks(book, record, rebuilt, found.marks)
+        record.notes = [one_line(note) for note in dict.fromkeys(record.notes)]
+        record.verdicts = {
+            test.id: [mark.judgement.state, mark.judgement.misconception or ""]
+            for test, mark in found.marks.items()
+        }
+        record.graded, record.feedback = digest(submitted), ""
+        self.folder.save(record)
+        return marked_notebook(rebuilt, found, record.remarks + record.notes)
