@@ -46,7 +46,7 @@ def _are_many(codes: Codes, classes: Codes | None) -> bool:
     copied = counts[codes] > 1
     classes = np.zeros_like(codes) if classes is None else classes
     share = (np.bincount(classes, copied) / np.bincount(classes)).max()
-    return np.count_nonzero(counts > 1) + 1 >= _LEAST_COPIED_ROWS and share >= _LEAST_SHARE
+    return bool(np.count_nonzero(counts > 1) + 1 >= _LEAST_COPIED_ROWS and share >= _LEAST_SHARE)
 
 
 def _agree_beyond_chance(a: Codes, b: Codes) -> bool:
@@ -79,6 +79,9 @@ def _as_table(data: Any) -> Any:
         return sparse.csr_array(data)
     if isinstance(data, pd.DataFrame):
         return data.to_numpy() if all(dtype == np.float64 for dtype in data.dtypes) else data
+    if isinstance(data, list | tuple) and isinstance(data[0], np.ndarray):
+        same_shapes = len({np.shape(row) for row in data}) == 1
+        data = np.asarray(data) if same_shapes else np.fromiter(data, dtype=object)
     array = np.asarray(data, dtype=object if isinstance(data, list | tuple) else None)
     return array.reshape(len(array), -1)
 
@@ -90,8 +93,12 @@ def _row_codes(table: Any) -> Codes:
     elif isinstance(table, np.ndarray) and table.dtype != object:
         hashes = np.array([hash(row.tobytes()) for row in table])
     else:
-        frame = pd.DataFrame(table)
-        # Cells of any type, lists and dictionaries included, can be compared as text.
-        columns = (c.map(str) if c.dtype == object else c for _, c in frame.items())
+        frame = pd.DataFrame(table).infer_objects()
+        columns = (c.map(_as_text) if c.dtype == object else c for _, c in frame.items())
         hashes = pd.util.hash_pandas_object(pd.concat(columns, axis=1), index=False).to_numpy()
     return pd.factorize(hashes, use_na_sentinel=False)[0]
+
+
+def _as_text(cell: Any) -> str:
+    """Cells of any type can be compared as text, but a long array prints with parts left out."""
+    return cell.tobytes().hex() if isinstance(cell, np.ndarray) else str(cell)

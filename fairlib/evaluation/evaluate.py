@@ -6,9 +6,9 @@ from typing import Any
 
 from sklearn.base import is_classifier
 
+from fairlib.evaluation._fast.direct_scores import with_direct_score
 from fairlib.evaluation._fast.runner import running
 from fairlib.evaluation._fast.searches import FastSearches
-from fairlib.evaluation.direction import require_more_is_better
 from fairlib.evaluation.held_out import HeldOut
 from fairlib.evaluation.jobs import Job, run_job
 from fairlib.evaluation.metric import Metric
@@ -17,6 +17,7 @@ from fairlib.evaluation.outer_folds import outer_folds
 from fairlib.evaluation.own_metric import common_metric
 from fairlib.evaluation.repeated_warnings import collected, issue_once
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scorer_checks import require_sound_scorer
 from fairlib.evaluation.scores import Scores
 from fairlib.evaluation.seeds import is_unseeded, seeded
 from fairlib.evaluation.undefined_scores import lacking_a_class, settled
@@ -74,11 +75,13 @@ def evaluate(
     """
     _require_estimators(models)
     rows = Rows.checked(X, y, sample_weight, groups)
+    asked = None if scoring is None else Metric.of(scoring)
+    classify = any(map(is_classifier, models.values()))
     with collected() as caught:
-        folds, rows, of_folds = outer_folds(folds, rows, any(map(is_classifier, models.values())))
+        folds, rows, of_folds = outer_folds(folds, rows, classify)
         prepared, of_models = _prepared(models, rows, folds, scoring)
-        metric = common_metric(models) if scoring is None else Metric.of(scoring)
-        require_more_is_better(metric, rows)
+        metric = with_direct_score(asked or common_metric(models))
+        require_sound_scorer(metric, rows, classify)
         lacking = lacking_a_class(folds, rows, metric)
         # Ordered by split, then model, so that the pace of the first jobs predicts the rest.
         jobs = [
@@ -87,9 +90,9 @@ def evaluate(
             for name in models
         ]
         searches = FastSearches(jobs, rows, metric)
-        with running(n_jobs, len(searches.tasks) + len(jobs), len(rows)) as runner:
+        with running(n_jobs, len(searches.tasks) + len(jobs), rows) as runner:
             jobs = searches.tuned_jobs(runner.run(searches.tasks))
-            finished = runner.run([(run_job, job, rows, metric) for job in jobs])
+            finished = runner.run([(run_job, job, metric) for job in jobs])
         to_ship = {name: by_split[0] for name, by_split in prepared.items()}
         outcomes = {}
         for place, (name, model) in enumerate(to_ship.items()):

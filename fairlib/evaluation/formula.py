@@ -18,6 +18,7 @@ _SKLEARN_FUNCTIONS = {
 }
 # The tables below are patterns in the names of scikit-learn's own functions.
 _LOSSES = "(_error|_loss|_deviance|negative_likelihood_ratio)$"
+_OF_CHANCES = "roc_auc|^average_precision|log_loss|brier"
 _FAIL_WITHOUT_A_CLASS = "roc_auc|log_loss|top_k|likelihood_ratio"
 _AVERAGE_OVER_CLASSES = "^(average_)?precision_|^(recall|f1|fbeta|jaccard)_|balanced|matthews|kappa"
 _RANGES = {  # the first match wins
@@ -49,7 +50,8 @@ class Formula:
         # A scorer has no public account of its parts, other than a repr that holds only names.
         function, options = scorer._score_func, scorer._kwargs
         while isinstance(function, partial) and not function.args:
-            function, options = function.func, function.keywords | options
+            options = function.keywords | options
+            function = function.func
         methods = tuple(np.atleast_1d(scorer._response_method).tolist())
         return cls(function, scorer._sign < 0, methods, _hashable(options))
 
@@ -63,6 +65,10 @@ class Formula:
     @property
     def is_known_loss(self) -> bool:
         return self._matches(_LOSSES)
+
+    @property
+    def needs_chances(self) -> bool:
+        return self._matches(_OF_CHANCES)
 
     @property
     def natural_range(self) -> tuple[float, float]:
@@ -91,6 +97,8 @@ class Formula:
 def _hashable(value: Any) -> Any:
     if isinstance(value, Mapping):
         return frozenset((key, _hashable(item)) for key, item in value.items())
-    if isinstance(value, list | tuple | np.ndarray) and getattr(value, "ndim", 1):
+    if isinstance(value, np.ndarray):
+        return _hashable(value.tolist())
+    if isinstance(value, list | tuple):
         return tuple(map(_hashable, value))
     return value if isinstance(value, Hashable) else id(value)

@@ -126,8 +126,8 @@ class InnerLoop:
         ours = leaves_kind_open(self.cv) and (self.cv is None or rows.are_dependent)
         if not (any(usable) if ours else all(usable)):
             raise ValueError(
-                f"{self.metric.name} needs every class in every split, and the rarest has "
-                f"{np.bincount(rows.classes).min()} of its training rows. Give it a cv with "
-                "fewer, stratified folds, or another scoring."
+                f"{self.metric.name} needs every class on both sides of a split, which fails "
+                f"for its {len(rows)} training rows, {np.bincount(rows.classes).min()} of them "
+                "in the rarest class. Give it another cv, or another scoring."
             )
         return tuple(split for split, keep in zip(splits, usable, strict=True) if keep)

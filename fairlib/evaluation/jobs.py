@@ -30,7 +30,7 @@ class Job:
     failures: list[Failure] = field(default_factory=list)
 
 
-def run_job(job: Job, rows: Rows, metric: Metric) -> Outcome:
+def run_job(rows: Rows, job: Job, metric: Metric) -> Outcome:
     """Fit on the job's training rows, and score on its test rows."""
     prediction: Prediction | None
     with blamed_on(job), global_seed(job.number):

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from fairlib.evaluation._fast.direct_scores import direct_score
 from fairlib.evaluation.formula import Formula
 from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
@@ -45,6 +44,8 @@ class Metric:
     bounds: tuple[float, float]
     scorer: Callable = field(repr=False, compare=False)
     formula: Formula = field(repr=False)
+    # A quicker way from a prediction and y to the same score, which gives NaN where it is unsure.
+    direct: Callable | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def of(cls, scoring: Any) -> "Metric":
@@ -99,7 +100,7 @@ class Metric:
         return self.score(prediction, test.y, test.weights), prediction
 
     def score(self, prediction: Prediction, y: Any, weights: NDArray | None) -> float:
-        if weights is None and np.isfinite(score := direct_score(self.formula, prediction, y)):
+        if weights is None and self.direct and np.isfinite(score := self.direct(prediction, y)):
             return score
         return self._call(prediction, None, y, weights)
 

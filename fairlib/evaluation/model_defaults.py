@@ -14,7 +14,6 @@ from sklearn.model_selection import KFold, PredefinedSplit, TunedThresholdClassi
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from fairlib.evaluation.direction import require_more_is_better
 from fairlib.evaluation.inner_loop import (
     DEFAULT_K,
     has_inner_loop,
@@ -25,6 +24,7 @@ from fairlib.evaluation.metric import Metric
 from fairlib.evaluation.own_metric import is_search, tuning_metric
 from fairlib.evaluation.parts import Part, parts_of
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scorer_checks import require_sound_scorer
 from fairlib.evaluation.splits import class_counts
 from fairlib.folds import Folds
 
@@ -39,7 +39,7 @@ def completed(model: Any, rows: Rows, folds: Folds, scoring: Any) -> tuple[Any, 
     for part in filter(has_inner_loop, parts_of(model)):
         chosen += _choose_tuning_metric(part, scoring)
         if metric := tuning_metric(part.estimator):
-            require_more_is_better(metric, rows)
+            require_sound_scorer(metric, rows, is_classifier(part.estimator))
         if leaves_kind_open(part.parameters["cv"]):
             chosen += _choose_inner_splits(part, rows, folds)
     return model, chosen
@@ -82,7 +82,7 @@ def _require_usable_cv(part: Part, rows: Rows, folds: Folds) -> None:
             "splitter such as KFold, or a number."
         )
     grid = part.parameters.get("param_grid") or part.parameters.get("param_distributions") or {}
-    names = [name for options in np.atleast_1d(grid) for name in options]
+    names = [name for options in ([grid] if isinstance(grid, dict) else grid) for name in options]
     if rows.are_dependent and any(name.split("__")[-1] == "cv" for name in names):
         raise ValueError(
             f"The grid of its {part.name} sets a cv, whose splits would heed neither groups nor "
@@ -137,7 +137,11 @@ def _choose_inner_splits(part: Part, rows: Rows, folds: Folds) -> Iterator[str]:
     elif rows.time is not None:
         yield "The inner splits of {} follow the order in time."
     elif cv is None and isinstance(estimator, RidgeCV | RidgeClassifierCV):
-        return  # These leave out one row at a time, which suits any order and any class.
+        # These leave out one row at a time, which suits any order and any class. But a scorer is
+        # then shown only one of two classes, and the first penalty always wins.
+        if is_classifier(estimator) and estimator.scoring is not None:
+            estimator.set_params(cv=DEFAULT_K)
+            yield f"The inner loop of {{}} has {DEFAULT_K} folds, and not one for each row."
     elif splits_by_class(estimator) and rows.classes is not None:
         metric = tuning_metric(estimator)
         if cv is None and metric and metric.formula.fails_without_a_class:

@@ -11,11 +11,10 @@ from sklearn.utils import get_tags, indexable
 from sklearn.utils.multiclass import type_of_target
 
 from fairlib.columns import count_rows, label_codes
-from fairlib.evaluation._fast.joblib_internals import SentOnce
 
 
 @dataclass(frozen=True, eq=False)
-class Rows(SentOnce):
+class Rows:
     """X and y stay the kind of object that the caller gave, so data frames reach models whole.
 
     Under forward blocks, `time` is each row's place in time, and `gap` is the number of times to

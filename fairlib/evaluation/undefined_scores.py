@@ -30,7 +30,7 @@ def lacking_a_class(folds: Folds, rows: Rows, metric: Metric) -> NDArray[np.bool
     if not metric.from_labels and not trained.all():
         _refuse(metric, rows, trained, "training set", "more rows or groups of that class")
     if folds.design == "k-fold":
-        return ~tested.all(axis=1)
+        return tested.sum(axis=1) < tested.shape[1]
     if not tested.all() and (fails or tested.sum(axis=1).min() < 2):
         remedy = "fewer blocks" if folds.design == "forward blocks" else "stratified_folds(y)"
         _refuse(metric, rows, tested, "test set", remedy)

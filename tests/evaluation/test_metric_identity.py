@@ -67,6 +67,13 @@ def test_a_scorer_that_favours_the_worse_model_is_refused_in_either_loop(scorer)
         run(GridSearchCV(LogisticRegression(), {}, scoring=scorer), "accuracy")
 
 
+@pytest.mark.parametrize("function", [metrics.roc_auc_score, metrics.average_precision_score])
+def test_a_ranking_metric_is_not_given_a_classifiers_labels(function):
+    with pytest.raises(ValueError, match="response_method='predict_proba'"):
+        run(LogisticRegression(), make_scorer(function))
+    assert run(Ridge(), make_scorer(function))["m"].min() > 0.6
+
+
 def test_every_named_scorer_points_the_right_way():
     for metric in map(fl.Metric.of, metrics.get_scorer_names()):
         assert metric.formula.is_sklearns and metric.formula.is_known_loss == metric.lower_is_better

@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.feature_selection import RFECV, SelectFromModel, SelectKBest
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifierCV
 from sklearn.metrics import f1_score, get_scorer, make_scorer
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -81,6 +81,12 @@ def test_a_selector_is_tuned_on_the_reported_metric():
 def test_a_part_that_the_metric_does_not_fit_keeps_its_own(model, scoring, target):
     theirs = ms.cross_val_score(model, X, target, cv=FOLDS, scoring=scoring)
     np.testing.assert_array_equal(run(model, target, scoring=scoring)["m"], theirs)
+
+
+@pytest.mark.parametrize("own", [None, "accuracy"])
+def test_a_ridge_classifier_does_not_just_take_its_first_penalty(own):
+    model = RidgeClassifierCV([1e6, 0.1], scoring=own)
+    assert run(model, X[:, 0] > 0, scoring="accuracy").refit("m").alpha_ == 0.1
 
 
 def test_a_threshold_tuned_on_its_default_metric_is_not_judged_on_another():

@@ -73,6 +73,7 @@ KINDS = {
     "list": X.tolist(),
     "sparse": sparse.csr_array(X),
     "images": X.reshape(120, 2, 2),
+    "recordings": [np.pad(row[None], [(0, 0), (500, 500 + n)]) for n, row in enumerate(X)],
     "one column": X[:, :1],
     "text": [f"message {number}" for number in range(120)],
     "records": [{"size": size} for size in X[:, 0]],

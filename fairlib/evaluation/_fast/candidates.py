@@ -18,7 +18,7 @@ ScoreOrCause = float | str  # a candidate's score, or why it has none
 Numbered = Iterator[tuple[int, ScoreOrCause]]
 
 
-def score_candidates(plan: Plan, rows: Rows, train: NDArray, test: NDArray) -> list[ScoreOrCause]:
+def score_candidates(rows: Rows, plan: Plan, train: NDArray, test: NDArray) -> list[ScoreOrCause]:
     """Every candidate's result on one inner split."""
     with global_seed(int(test[0])):
         results = dict(_descend(plan.root, rows.take(train), rows.take(test)))

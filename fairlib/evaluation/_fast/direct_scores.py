@@ -4,6 +4,8 @@ Each formula rounds as scikit-learn's does, to the last bit, and gives NaN for a
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,21 +13,27 @@ from numpy.typing import NDArray
 from sklearn.metrics import get_scorer
 
 from fairlib.evaluation.formula import Formula
+from fairlib.evaluation.metric import Metric
 from fairlib.evaluation.prediction import Prediction
+
+
+def with_direct_score(metric: Metric) -> Metric:
+    """The same metric, computed by a formula from this file if there is one."""
+    known = metric.formula.is_sklearns and metric.formula in _FORMULAS
+    return replace(metric, direct=partial(direct_score, metric.formula)) if known else metric
 
 
 def direct_score(formula: Formula, prediction: Prediction, y: Any) -> float:
     """The unweighted score, or NaN where the scorer itself must be asked."""
-    compute = _FORMULAS.get(formula) if formula.is_sklearns else None
     values = prediction.values
-    if compute is None or type(values) is not np.ndarray:
+    if type(values) is not np.ndarray:
         return np.nan
     truth = np.asarray(y)
     if prediction.method == "predict_proba" and values.shape[1:] == (2,):
         values = values[:, 1]
     if truth.ndim != 1 or truth.shape != values.shape:
         return np.nan
-    return float(compute(truth, values, prediction.classes_))
+    return float(_FORMULAS[formula](truth, values, prediction.classes_))
 
 
 def _comparable(truth: NDArray, labels: NDArray, classes: Any) -> bool:

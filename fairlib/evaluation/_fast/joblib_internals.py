@@ -46,8 +46,11 @@ def abandon(results: Iterable[Any]) -> None:
             results.throw(InterruptedError())
 
 
+@dataclass(frozen=True, eq=False)
 class SentOnce:
-    """A base for large task arguments, which a dask cluster should get once and not per task."""
+    """Wraps an argument of many tasks, so that a dask cluster gets it once and not per task."""
+
+    value: Any
 
     def __sizeof__(self) -> int:
         # joblib sends an argument ahead of the tasks if it seems to exceed a kilobyte.

@@ -15,6 +15,7 @@ from sklearn.model_selection import (
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from fairlib.evaluation._fast.direct_scores import with_direct_score
 from fairlib.evaluation._fast.shortcuts import shortcut_for
 from fairlib.evaluation._fast.shortcuts.shortcut import Shortcut
 from fairlib.evaluation.fitting import Setting
@@ -125,7 +126,7 @@ def _add(branch: Branch, number: int, steps: list[tuple[Any, Setting]], metric: 
         metric = metric or own_metric(model)
         if metric.inspects_model:
             raise TypeError("the scorer must see the whole pipeline")
-        branch.families[key] = Family(shortcut, metric)
+        branch.families[key] = Family(shortcut, with_direct_score(metric))
     branch.families[key].models[number] = model
 
 

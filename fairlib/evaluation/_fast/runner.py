@@ -16,6 +16,7 @@ from sklearn import config_context, get_config
 from threadpoolctl import ThreadpoolController
 
 from fairlib.evaluation._fast.joblib_internals import (
+    SentOnce,
     abandon,
     active_backend,
     set_batch_size,
@@ -23,8 +24,9 @@ from fairlib.evaluation._fast.joblib_internals import (
 )
 from fairlib.evaluation.progress import progress
 from fairlib.evaluation.repeated_warnings import Caught, collected
+from fairlib.evaluation.rows import Rows
 
-Task = tuple  # a function, then its arguments
+Task = tuple  # a function, then the arguments that follow the rows
 Finished = tuple[int, Any, Caught]  # a task's number, result and warnings
 
 # Seconds to watch a job before judging it, and the seconds of work left that repay workers.
@@ -37,17 +39,17 @@ _thread_pools = cache(ThreadpoolController)
 
 
 @contextmanager
-def running(n_jobs: int | None, n_tasks: int, n_rows: int) -> Iterator["Runner"]:
+def running(n_jobs: int | None, n_tasks: int, rows: Rows) -> Iterator["Runner"]:
     """A runner for `n_tasks` in all, with a progress bar."""
     # Each fit gets one thread, because OpenMP stalls badly when the cores are busy.
     with _thread_pools().limit(limits=1), progress(n_tasks) as show:
-        yield Runner(n_jobs, show, n_rows >= LARGE_TABLE)
+        yield Runner(n_jobs, rows, show)
 
 
 class Runner:
-    """Runs lists of tasks, and gathers their warnings in `caught`."""
+    """Runs lists of tasks on one table, and gathers their warnings in `caught`."""
 
-    def __init__(self, n_jobs: int | None, show: Callable[[int], Any], large: bool) -> None:
+    def __init__(self, n_jobs: int | None, rows: Rows, show: Callable[[int], Any]) -> None:
         self.backend = backend = active_backend()
         n_jobs = backend.n_jobs if n_jobs is None else n_jobs
         if n_jobs is None and backend.inside_worker:
@@ -56,7 +58,7 @@ class Runner:
         self.n_jobs = -1 if n_jobs is None else n_jobs
         self.n_workers = effective_n_jobs(self.n_jobs)
         self.has_workers = self.n_workers > 1 if backend.local_processes else self.n_jobs != 1
-        self.show, self.n_done, self.large = show, 0, large
+        self.rows, self.show, self.n_done = rows, show, 0
         self.caught: Caught = []
 
     def run(self, tasks: list[Task]) -> list[Any]:
@@ -82,7 +84,7 @@ class Runner:
         queue = deque(number for number in range(len(tasks)) if number not in finished)
         if not queue:
             return
-        config, started = get_config(), perf_counter()
+        config, rows, started = get_config(), SentOnce(self.rows), perf_counter()
         handing_over, handed_over, stop_watching = Event(), Event(), Event()
         # Made in this thread, because joblib's configuration is not visible from the watcher.
         return_as = "generator_unordered" if self.backend.streams_results else "list"
@@ -95,7 +97,7 @@ class Runner:
             handing_over.set()
             set_batch_size(parallel, self._batch_size(len(queue), seconds_each))
             try:
-                calls = (delayed(_in_worker)(config, n, *tasks[n]) for n in _drain(queue))
+                calls = (delayed(_in_worker)(config, rows, n, *tasks[n]) for n in _drain(queue))
                 from_workers = parallel(calls)
             finally:
                 handed_over.set()
@@ -114,12 +116,13 @@ class Runner:
             self.n_done += 1
 
         watcher = Thread(target=watch, daemon=True)
-        if self.has_workers and (not self.automatic or (self.large and workers_are_running())):
+        large = len(self.rows) >= LARGE_TABLE
+        if self.has_workers and (not self.automatic or (large and workers_are_running())):
             hand_over()
         watcher.start()
         try:
             while not handing_over.is_set() and (number := next(_drain(queue), None)) is not None:
-                keep(_run_task(number, *tasks[number]))
+                keep(_run_task(self.rows, number, *tasks[number]))
             if handing_over.is_set():
                 handed_over.wait()
             else:  # The watcher may be about to hand over, so let it finish first.
@@ -151,12 +154,12 @@ def _workers_pay(elapsed: float, seconds_left: float) -> bool:
     return elapsed > patience and seconds_left > worthwhile
 
 
-def _in_worker(config: dict[str, Any], number: int, *task: Any) -> Finished:
+def _in_worker(config: dict[str, Any], rows: SentOnce, number: int, *task: Any) -> Finished:
     with config_context(**config), parallel_config(backend="sequential"):
-        return _run_task(number, *task)
+        return _run_task(rows.value, number, *task)
 
 
-def _run_task(number: int, function: Callable, *arguments: Any) -> Finished:
+def _run_task(rows: Rows, number: int, function: Callable, *arguments: Any) -> Finished:
     with collected() as caught:
-        result = function(*arguments)
+        result = function(rows, *arguments)
     return number, result, caught

@@ -54,7 +54,7 @@ def _inner_tasks(job: Job, plan: Plan, rows: Rows) -> list[Task]:
         splits = InnerLoop.of(job.model).splits(rows.take(train))
     # The inner splits of all jobs are held at once, so they get the smallest integer type.
     positions = train.astype(np.min_scalar_type(len(rows)))
-    return [(score_candidates, plan, rows, positions[a], positions[b]) for a, b in splits]
+    return [(score_candidates, plan, positions[a], positions[b]) for a, b in splits]
 
 
 def _with_winner(job: Job, plan: Plan, by_split: list[list[ScoreOrCause]]) -> Job:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import get_scorer
 
-from fairlib.evaluation._fast.direct_scores import direct_score
+from fairlib.evaluation._fast.direct_scores import direct_score, with_direct_score
 from fairlib.evaluation.metric import Metric
 from fairlib.evaluation.prediction import Prediction
 
@@ -54,7 +54,7 @@ def test_errors(seed, n_rows, dtype):
     for name in ERRORS:
         assert answered(name, prediction, truth) or dtype is not float
         expected = get_scorer(name)(prediction, None, truth)
-        assert Metric.of(name).score(prediction, truth, None) == expected
+        assert with_direct_score(Metric.of(name)).score(prediction, truth, None) == expected
 
 
 @settings(max_examples=100, deadline=None, derandomize=True)

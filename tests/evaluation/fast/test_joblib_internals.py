@@ -44,4 +44,4 @@ def test_an_argument_to_send_once_looks_large_to_the_dask_backend():
     pytest.importorskip("distributed")
     from joblib._dask import sizeof
 
-    assert sizeof(internals.SentOnce()) > 1e3
+    assert sizeof(internals.SentOnce(None)) > 1e3

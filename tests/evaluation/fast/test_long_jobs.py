@@ -69,7 +69,7 @@ def test_the_default_moves_to_workers_in_the_middle_of_a_job(eager):
 def test_the_default_stays_here_when_told_to_or_already_in_a_worker(eager):
     with joblib.parallel_config(n_jobs=1):
         assert processes_used(folds=3) == {os.getpid()}
-    inside = joblib.delayed(lambda: runner.Runner(None, print, large=False).has_workers)
+    inside = joblib.delayed(lambda: runner.Runner(None, X, print).has_workers)
     assert joblib.Parallel(2, backend="threading")([inside()]) == [False]
 
 

@@ -29,11 +29,16 @@ def remove_fast(monkeypatch):
     def no_inner_loops(jobs, *_):
         return SimpleNamespace(tasks=[], tuned_jobs=lambda results: jobs)
 
-    loop = SimpleNamespace(run=lambda tasks: [call(*args) for call, *args in tasks], caught=[])
+    def plain_loop(n_jobs, n_tasks, rows):
+        def run(tasks):
+            return [function(rows, *arguments) for function, *arguments in tasks]
+
+        return nullcontext(SimpleNamespace(run=run, caught=[]))
+
     module = import_module("fairlib.evaluation.evaluate")
     monkeypatch.setattr(module, "FastSearches", no_inner_loops)
-    monkeypatch.setattr(module, "running", lambda *_: nullcontext(loop))
-    monkeypatch.setattr("fairlib.evaluation.metric.direct_score", lambda *_: np.nan)
+    monkeypatch.setattr(module, "running", plain_loop)
+    monkeypatch.setattr(module, "with_direct_score", lambda metric: metric)
 
 
 @pytest.mark.parametrize(

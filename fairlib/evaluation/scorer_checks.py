@@ -1,4 +1,4 @@
-"""Refuse a scorer under which the worse model would win."""
+"""Refuse a scorer that does not measure what its name says, or under which the worse model wins."""
 
 import warnings
 from typing import Any
@@ -12,7 +12,17 @@ from fairlib.evaluation.rows import Rows
 _TRIAL_ROWS = 200
 
 
-def require_more_is_better(metric: Metric, rows: Rows) -> None:
+def require_sound_scorer(metric: Metric, rows: Rows, classify: bool) -> None:
+    if classify and metric.from_labels and metric.formula.needs_chances:
+        raise ValueError(
+            f"{metric.name} is a measure of probabilities, but this scorer would give it the "
+            "predicted labels. Pass response_method='predict_proba' to make_scorer, or use "
+            "the scorer's name, such as 'roc_auc'."
+        )
+    _require_more_is_better(metric, rows)
+
+
+def _require_more_is_better(metric: Metric, rows: Rows) -> None:
     """scikit-learn's functions are known. Any other is tried on right and on wrong predictions."""
     formula = metric.formula
     if formula.is_sklearns and formula.negated and not formula.is_known_loss:
