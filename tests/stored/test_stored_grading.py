@@ -1,0 +1,73 @@
+"""Grading folders and a private course from release 288c81f keep every mark and comment."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from classroom import LESSON, feedback, grade, needs_sandbox, rows
+
+from fairlib.cli import main
+from fairlib.course.folder import Course
+
+COMMENTS = {"ada": ["A comment for ada."], "bo": ["A comment for bo.", "Half."]}
+
+
+def marks(out, name="grades.csv"):
+    table = rows(out, name).items()
+    return {student: (row["score"], row["max_score"], row["status"]) for student, row in table}
+
+
+def assert_comments_are_shown(out):
+    for student, comments in COMMENTS.items():
+        assert all(comment in feedback(out, student) for comment in comments)
+
+
+@pytest.fixture(params=["class", "credit"])
+def root(request, stored, tmp_path):
+    return shutil.copytree(stored / request.param, tmp_path / "copy")
+
+
+def test_marks_are_exported_with_no_need_to_grade_again(root):
+    before = marks(root / "out")
+    (root / "sheet.csv").write_text("Student,ID,Homework (1)\nada,1,\nbo,2,\ncy,3,\n")
+    export = ["export", str(root / "out"), str(root / "sheet.csv"), "--column", "Homework"]
+    assert main([*export, "--points", before["bo"][1]]) == 0
+    assert f"bo,2,{before['bo'][0]}" in (root / "sheet-filled.csv").read_text()
+    assert marks(root / "out") == before
+    assert_comments_are_shown(root / "out")
+
+
+def test_grading_again_changes_no_mark(root):
+    before = marks(root / "out")
+    assert grade(root / "in", root / "out").graded_now == len(before)
+    assert marks(root / "out") == before
+    assert_comments_are_shown(root / "out")
+
+
+@needs_sandbox
+def test_the_old_nbgrader_config_still_drives_nbgraders_own_commands(stored, tmp_path):
+    out = shutil.copytree(stored / "class" / "out", tmp_path / "out")
+    shutil.rmtree(out / "feedback")
+    for command in ("autograde", "generate_feedback", "export"):
+        lesson = ["--to", "own.csv"] if command == "export" else [LESSON]
+        nbgrader = Path(sys.executable).with_name("nbgrader")
+        subprocess.run([nbgrader, command, *lesson, "--student", "bo"], cwd=out, check=True)
+    assert marks(out, "own.csv") == {"bo": marks(out)["bo"]}
+    assert "A comment for bo." in feedback(out, "bo")
+
+
+def test_a_private_course_is_released_with_the_exercises_of_its_old_handout(stored, tmp_path):
+    course = shutil.copytree(stored / "credit" / "course", tmp_path / "course")
+    assert main(["release", str(tmp_path / "handouts"), "--solutions", str(course)]) == 0
+    old, new = (
+        [
+            cell.source
+            for cell in nbformat.read(Course(folder / "handouts").master(LESSON), 4).cells
+            if "nbgrader" in cell.metadata
+        ]
+        for folder in (stored / "credit", tmp_path)
+    )
+    assert new == old

@@ -1,0 +1,91 @@
+"""Programs, notebooks and a learner's folder from release 288c81f still work, and keep marks."""
+
+import ast
+import importlib
+import json
+import shutil
+
+import nbformat
+import pytest
+from classroom import grade, rows
+
+from fairlib.course.folder import Course, shipped
+from fairlib.course.progress import progress_of
+from fairlib.course.workspace import copy_lessons
+from fairlib.files import read_files
+
+COURSE = Course.shipped()
+each_lesson = pytest.mark.parametrize("number", [f"{number:02}" for number in range(13)])
+
+
+def solved(stored, number):
+    (path,) = stored.glob(f"solved/{number}_*")
+    return path.stem, nbformat.read(path, as_version=4).cells
+
+
+def points(cells, cell_type):
+    roles = (cell.metadata.get("nbgrader", {}) for cell in cells if cell.cell_type == cell_type)
+    return sum(role.get("points", 0) for role in roles)
+
+
+def test_every_name_imports_as_itself(stored):
+    names = json.loads((stored / "names.json").read_text())
+    assert "fairlib.grading.extension:configure" in names
+    for module, name in (entry.split(":") for entry in names):
+        found = getattr(importlib.import_module(module), name)
+        # An alias for something that was renamed would give its new name away.
+        assert getattr(found, "__name__", name).rpartition(".")[2] == name
+
+
+@each_lesson
+def test_the_lessons_cells_find_their_imports(stored, number):
+    for cell in solved(stored, number)[1]:
+        nodes = ast.walk(ast.parse(cell.source if cell.cell_type == "code" else ""))
+        for node in nodes:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                exec(ast.unparse(node), {})
+
+
+@each_lesson
+def test_right_answers_pass_todays_checks_and_the_old_checks_file(stored, number):
+    lesson, cells = solved(stored, number)
+    code = {cell.id: cell.source for cell in cells if cell.cell_type == "code"}
+    other_answers = json.loads((stored / "right.json").read_text())[lesson]
+    for name, old_exercise in Course(stored).exercises(lesson).items():
+        for typed in ["", *other_answers.get(name, [])]:
+            namespace = {"__name__": "__main__"}
+            for source in (next(iter(code.values())), code[f"{name}_answer"], typed):
+                exec(source, namespace)
+            judgement = COURSE.exercises(lesson)[name].check(namespace)
+            assert judgement.state == "right", (name, typed, judgement)
+            assert typed or old_exercise.check(namespace).state == "right", name
+
+
+@pytest.fixture(scope="module")
+def graded(stored):
+    for path in stored.glob("solved/*"):
+        (stored / "in" / path.stem).mkdir(parents=True)
+        shutil.copy(path, stored / "in" / path.stem)
+    grade(stored / "in", stored / "out")
+    return rows(stored / "out")
+
+
+@each_lesson
+def test_a_solved_notebook_gets_all_its_marks_out_of_its_own_total(stored, graded, number):
+    lesson, cells = solved(stored, number)
+    automatic, written = points(cells, "code"), points(cells, "markdown")
+    row = graded[lesson]
+    assert (row["score"], row["max_score"]) == (f"{automatic:g}", f"{automatic + written:g}"), row
+    assert "put back" not in row["note"]
+
+
+def test_a_learners_folder_keeps_its_work_and_progress(stored):
+    folder, lesson = stored / "learner", "03_corrected_error"
+    work = read_files(folder / lesson)
+    copy_lessons(folder)
+    assert work.items() <= read_files(folder / lesson).items()
+    unread = "00_start_here"
+    assert read_files(folder / unread) == read_files(shipped("notebooks") / unread)
+    signs, exercises = progress_of(folder, COURSE)[lesson], COURSE.exercises(lesson)
+    tried = {name: signs[e.title] for name, e in exercises.items() if signs[e.title] != "○"}
+    assert tried == {"hundred_splits": "✓", "error_floor": "✗"}
