@@ -12,6 +12,7 @@ from nbgrader.converters import NbGraderException
 
 from fairlib.authoring.labels import describe_cell
 from tools.copies import write_copy
+from tools.editions import record_copy
 from tools.execution import code_cells, execute, is_current, strip_metadata
 from tools.project import Project, marked_ids
 from tools.study_time import write_time
@@ -41,6 +42,7 @@ def build(project: Project, lesson: str, *, force: bool = False) -> str:
         done.append("master written")
     if write_copy(project, lesson):
         done.append("learner's copy written")
+    record_copy(project, lesson)
     if project.released.is_dir():
         ids = dict.fromkeys([*project.released_ids(lesson), *marked_ids(master)])
         (project.released / f"{lesson}.txt").write_text("\n".join(ids) + "\n", encoding="utf-8")

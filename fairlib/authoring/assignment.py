@@ -5,7 +5,7 @@ import hashlib
 import pprint
 import re
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +14,8 @@ from nbformat import NotebookNode
 from nbgrader import utils
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
 
-from fairlib.authoring.labels import ANSWER_SUFFIX, checked_exercise, label
+from fairlib.authoring.editions import Edition, editions_path, mark_edition, read_editions
+from fairlib.authoring.labels import ANSWER_SUFFIX, OPEN_LESSON, checked_exercise, label
 from fairlib.authoring.learner_copy import BlankAnswers, learner_copy_config
 from fairlib.authoring.lesson_files import files_with_solutions, needed_files
 from fairlib.course.cell_names import names_in
@@ -23,7 +24,6 @@ from fairlib.course.folder import Course
 
 Role = Literal["text", "setup", "demonstration", "answer", "written", "test", "task"]
 
-OPEN_LESSON = re.compile(r"""\bopen_lesson\(\s*(["'])(?P<lesson>[^"']+)\1(?:[^()]|\([^()]*\))*\)""")
 HANDOUT_IMPORT = "from fairlib.course.handout import Handout"
 # A cell that sets a library's state leaves no name behind to show that an answer needs it.
 _SETS_STATE = re.compile(r"\b(seed|set_config|set_option|seterr|chdir)\(|\bsys\.path\b|import \*")
@@ -67,6 +67,11 @@ class Assignment:
     slots: list[Slot]
     files: dict[str, bytes]
     digest: str
+    recorded_editions: list[Edition]
+
+    @cached_property
+    def edition(self) -> Edition:
+        return Edition.of(slot.cell for slot in self.slots)
 
     def with_role(self, *roles: Role) -> list[Slot]:
         return [slot for slot in self.slots if slot.role in roles]
@@ -76,7 +81,8 @@ def load_assignment(course: Course, lesson: str) -> Assignment:
     """Read a master and its checks. The result is shared: do not change it."""
     folder = course.master(lesson).parent
     paths = [path for path in sorted(folder.rglob("*")) if _is_lesson_file(path, folder)]
-    paths += [course.master(lesson), *filter(Path.exists, [course.checks(lesson)])]
+    optional = [course.checks(lesson), editions_path(course, lesson)]
+    paths += [course.master(lesson), *filter(Path.exists, optional)]
     return _load(course, lesson, tuple((path, path.stat().st_mtime_ns) for path in paths))
 
 
@@ -100,6 +106,7 @@ def _load(course: Course, lesson: str, stamps: tuple[tuple[Path, int], ...]) -> 
         for cell in master.cells:
             course.givens(lesson).into_cell(cell)
         _turn_solutions_off(master, lesson, exercises if private else {})
+        mark_edition(master)
         handout = copy.deepcopy(master)
         for step in (BlankAnswers, ClearHiddenTests, ClearMarkScheme):
             step(config=learner_copy_config()).preprocess(handout, {})
@@ -115,7 +122,11 @@ def _load(course: Course, lesson: str, stamps: tuple[tuple[Path, int], ...]) -> 
     for name in files_with_solutions(files, lesson, master) - needed:
         del files[name]
     digest = hashlib.sha256(b"\0".join(contents.values())).hexdigest()
-    return Assignment(lesson, private, master, _slots(master, handout, exercises), files, digest)
+    slots, editions = (
+        _slots(master, handout, exercises),
+        read_editions(editions_path(course, lesson)),
+    )
+    return Assignment(lesson, private, master, slots, files, digest, editions)
 
 
 def _turn_solutions_off(master: NotebookNode, lesson: str, private: dict[str, Exercise]) -> None:
@@ -145,7 +156,7 @@ def _slots(
     first_code = next((cell for cell in handout.cells if cell.cell_type == "code"), None)
     last_answer = None
     for full, cell in zip(master.cells, handout.cells, strict=True):
-        slot = slots[cell.id] = Slot(cell, _role(cell, cell is first_code))
+        slot = slots[cell.id] = Slot(cell, role_of(cell, cell is first_code))
         if slot.role == "answer":
             last_answer, slot.needs = slot, set(names_in(cell.source).binds)
         elif slot.role == "test":
@@ -158,7 +169,7 @@ def _slots(
     return list(slots.values())
 
 
-def _role(cell: NotebookNode, first_code: bool) -> Role:
+def role_of(cell: NotebookNode, first_code: bool) -> Role:
     code = cell.cell_type == "code"
     if utils.is_solution(cell):
         return "answer" if code else "written"

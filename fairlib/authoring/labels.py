@@ -10,6 +10,7 @@ from nbformat import NotebookNode, from_dict
 BEGIN_SOLUTION, END_SOLUTION = "### BEGIN SOLUTION", "### END SOLUTION"
 BEGIN_HIDDEN, END_HIDDEN = "### BEGIN HIDDEN TESTS", "### END HIDDEN TESTS"
 ANSWER_SUFFIX = "_answer"
+OPEN_LESSON = re.compile(r"""\bopen_lesson\(\s*(["'])(?P<lesson>[^"']+)\1(?:[^()]|\([^()]*\))*\)""")
 SOLUTION_REGION = re.compile(
     rf"^(?P<indent>[ \t]*){BEGIN_SOLUTION}[ \t]*\n(?P<body>.*?)^[ \t]*{END_SOLUTION}[ \t]*$",
     re.MULTILINE | re.DOTALL,
@@ -33,6 +34,11 @@ def describe_cell(index: int, cell: NotebookNode) -> str:
     """Name a cell by its place in the notebook, counted from 1, and its first words."""
     first_line = cell.source.strip().partition("\n")[0]
     return f'cell {index + 1} ("{first_line[:40]}")'
+
+
+def same_text(source: str) -> str:
+    """A cell's text without the white space that editors add or trim."""
+    return "\n".join(line.rstrip() for line in source.strip().splitlines() if line.strip())
 
 
 def checked_exercise(cell: NotebookNode) -> str | None:

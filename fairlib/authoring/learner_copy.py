@@ -14,6 +14,7 @@ from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
+from fairlib.authoring.editions import mark_edition
 from fairlib.authoring.labels import SOLUTION_REGION, grade_id
 from fairlib.course.folder import Course
 from fairlib.files import read_files
@@ -73,6 +74,14 @@ class WriteGivens(preprocessors.NbGraderPreprocessor):
         return nb, resources
 
 
+class MarkEdition(preprocessors.NbGraderPreprocessor):
+    """Say in the copy which edition it is, so that it is graded on its own exercises."""
+
+    def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+        mark_edition(nb)
+        return nb, resources
+
+
 class BlankAnswers(preprocessors.ClearSolutions):
     """Leave `...` where nbgrader would raise NotImplementedError, so "Run All" gets through."""
 
@@ -115,6 +124,7 @@ def learner_copy_config(*, database: bool = False) -> Config:
     config = Config()
     config.GenerateAssignment.preprocessors = [
         WriteGivens,
+        MarkEdition,
         preprocessors.IncludeHeaderFooter,
         preprocessors.InstantiateTests,
         preprocessors.LockCells,

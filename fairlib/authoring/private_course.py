@@ -5,7 +5,7 @@ from pathlib import Path
 
 import nbformat
 
-from fairlib.authoring.assignment import OPEN_LESSON
+from fairlib.authoring.labels import OPEN_LESSON
 from fairlib.course.folder import Course
 
 

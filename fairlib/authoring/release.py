@@ -7,6 +7,7 @@ from pathlib import Path
 import nbformat
 
 from fairlib.authoring.assignment import Assignment, load_assignment
+from fairlib.authoring.editions import edition_in, editions_path, record_editions
 from fairlib.authoring.learner_copy import generate_copy
 from fairlib.authoring.lesson_files import files_with_solutions, needed_files
 from fairlib.course.folder import Course, shipped
@@ -30,6 +31,8 @@ def release(course: Course, lessons: list[str], out: Path) -> list[Released]:
     handouts = {lesson: _handout_files(course, lesson, out / lesson) for lesson in lessons}
     released = []
     for lesson, files in handouts.items():
+        if course != Course.shipped():  # whose editions `make notebooks` records
+            _record_edition(course, lesson, replaced=Course(out).master(lesson))
         for name, content in files.items():
             write_whole(out / lesson / name, content)
         notebook = course.master(lesson)
@@ -37,6 +40,12 @@ def release(course: Course, lessons: list[str], out: Path) -> list[Released]:
         beside = sorted(files.keys() - {notebook.name})
         released.append(Released(out / lesson / notebook.name, beside, sorted(left_out)))
     return released
+
+
+def _record_edition(course: Course, lesson: str, replaced: Path) -> None:
+    """Remember what the class gets, and what it may have got before, whatever is edited later."""
+    editions = [*edition_in(replaced), load_assignment(course, lesson).edition]
+    record_editions(editions_path(course, lesson), editions)
 
 
 def _handout_files(course: Course, lesson: str, folder: Path) -> dict[str, bytes]:

@@ -1,9 +1,12 @@
 """`make notebooks` and `make site`, on the toy course."""
 
+import subprocess
+
 import pytest
 from bs4 import BeautifulSoup
-from toy_course import ANSWER, CHECK, FIGURE, LESSON, PROSE, RESULT, edited
+from toy_course import ANSWER, CHECK, FIGURE, LESSON, PROSE, RESULT, SETUP, TITLE, edited
 
+from fairlib.authoring.editions import editions_path, read_editions
 from fairlib.files import read_files
 from tools import notebooks, site
 from tools.project import read_notebook
@@ -23,6 +26,23 @@ def test_a_change_of_prose_runs_nothing(project):
     assert read_notebook(project.copy(LESSON)).cells[PROSE].source.endswith("Reworded.")
 
 
+def test_only_other_exercises_make_an_edition_and_only_commits_stay_on_record(project):
+    def editions():
+        notebooks.build(project, LESSON)
+        return read_editions(editions_path(project.course, LESSON))
+
+    (first,) = editions()
+    for command in ("init", "add .", "-c user.name=A -c user.email=a@example.org commit -m A"):
+        subprocess.run(["git", *command.split()], cwd=project.root, check=True)
+    for draft in (" One draft.", " Another."):
+        with edited(project.course.master(LESSON)) as cells:
+            cells[PROSE].source += draft
+        (reworded,) = editions()
+        assert len(reworded.cells - first.cells) == 1 and reworded.cells > first.cells
+    project.course.points["spread"] = 2
+    assert [edition.points["spread"] for edition in editions()] == [1, 2]
+
+
 def test_the_master_keeps_results_and_nothing_of_the_machine(project):
     master = read_notebook(project.course.master(LESSON))
     assert [output.text for output in master.cells[RESULT].outputs] == ["gap 0.013\nrows 569\n"]
@@ -34,7 +54,9 @@ def test_the_master_keeps_results_and_nothing_of_the_machine(project):
 
 def test_the_copy_keeps_the_lessons_outputs_and_blanks_the_answers(project):
     master, copy = (read_notebook(p) for p in (project.course.master(LESSON), project.copy(LESSON)))
-    assert copy.cells[:ANSWER] == master.cells[:ANSWER]
+    assert copy.cells[TITLE].source.startswith(f"{master.cells[TITLE].source}\n\n<!-- edition:")
+    for copied, cell in zip(copy.cells[SETUP:ANSWER], master.cells[SETUP:ANSWER], strict=True):
+        assert (copied.source, copied.get("outputs")) == (cell.source, cell.get("outputs"))
     assert "return ...  # your code here" in copy.cells[ANSWER].source
     assert copy.cells[CHECK].source == 'lesson.check("spread")'
     assert copy.cells[ANSWER].outputs == copy.cells[CHECK].outputs == []

@@ -22,7 +22,7 @@ class ToyCourse:
     points: dict = field(default_factory=lambda: dict.fromkeys(["spread", *"abcd"], 1))
 
     def lessons(self):
-        return sorted(path.name for path in self.root.iterdir())
+        return sorted(path.name for path in self.root.glob("[0-9]*"))
 
     def master(self, lesson):
         return self.root / lesson / f"{lesson}.ipynb"

@@ -18,6 +18,7 @@ LESSON_GUARDS = [
     exercises.lesson_needs_no_answer,
     exercises.released_ids_remain,
     copies.copy_is_current,
+    copies.copy_is_on_record,
     copies.copy_leaks_nothing,
 ]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from nbgrader.converters import NbGraderException
 
+from fairlib.authoring.editions import edition_in, editions_path, merged, read_editions
 from fairlib.authoring.labels import SOLUTION_REGION, describe_cell, grade_id
 from fairlib.authoring.learner_copy import generate_copy
 from fairlib.authoring.lesson_files import TELLING_LENGTH
@@ -22,6 +23,12 @@ def copy_is_current(lesson: GuardedLesson) -> Iterator[str]:
         return
     if wanted != read_files(lesson.project.copies / lesson.name):
         yield "the learner's copy is stale; run `make notebooks`"
+
+
+def copy_is_on_record(lesson: GuardedLesson) -> Iterator[str]:
+    recorded = read_editions(editions_path(lesson.project.course, lesson.name))
+    if merged([*recorded, *edition_in(lesson.project.copy(lesson.name))]) != recorded:
+        yield "the learner's copy is not in the record of editions; run `make notebooks`"
 
 
 def copy_leaks_nothing(lesson: GuardedLesson) -> Iterator[str]:

@@ -6,8 +6,8 @@ from typing import Any
 
 from nbformat import NotebookNode, from_dict
 
-from fairlib.authoring.assignment import HANDOUT_IMPORT, OPEN_LESSON, Assignment, load_assignment
-from fairlib.authoring.labels import checked_exercise
+from fairlib.authoring.assignment import HANDOUT_IMPORT, Assignment, Slot, load_assignment
+from fairlib.authoring.labels import OPEN_LESSON, checked_exercise, same_text
 from fairlib.course.cell_names import names_in
 from fairlib.course.folder import Course
 
@@ -70,11 +70,6 @@ def recognise(notebook: NotebookNode, course: Course) -> str:
     return likeliest[0]
 
 
-def same_text(source: str) -> str:
-    """A cell's text without the white space that editors add or trim."""
-    return "\n".join(line.rstrip() for line in source.strip().splitlines() if line.strip())
-
-
 def _bare_cell(cell: Any, index: int) -> dict[str, Any]:
     source = "".join(cell.get("source") or "").replace("\r\n", "\n")
     for name, picture in (cell.get("attachments") or {}).items():
@@ -94,17 +89,28 @@ def _bare_cell(cell: Any, index: int) -> dict[str, Any]:
 
 
 def _share_found(notebook: NotebookNode, assignment: Assignment) -> float:
-    """The share of the lesson's answers of which the notebook shows a trace."""
+    """The share of the lesson's answers that the notebook has, in the edition that fits best."""
+    found = set(answers_found(notebook, assignment))
+    shares = []
+    for edition in (*assignment.recorded_editions, assignment.edition):
+        marked = [slot for slot in assignment.slots if slot.id in edition.points]
+        answers = {slot.answer or slot for slot in marked if slot.answer or slot.role == "written"}
+        shares.append(len(answers & found) / max(len(answers), 1))
+    return max(shares)
+
+
+def answers_found(notebook: NotebookNode, assignment: Assignment) -> list[Slot]:
+    """The lesson's answers of which the notebook shows a trace."""
     traces, defined = set[str | None](), set[str]()
     for cell in notebook.cells:
         traces |= {*cell.metadata.was, checked_exercise(cell), same_text(cell.source)}
         if cell.cell_type == "code":
             defined |= names_in(cell.source).binds
     tests = [t for t in assignment.with_role("test") if traces & {t.id, same_text(t.cell.source)}]
-    found = [
-        slot.id in traces
-        or any(test.answer is slot for test in tests)
-        or (bool(slot.needs) and slot.needs <= defined)
+    return [
+        slot
         for slot in assignment.with_role("answer", "written")
+        if slot.id in traces
+        or any(test.answer is slot for test in tests)
+        or (slot.needs and slot.needs <= defined)
     ]
-    return sum(found) / max(len(found), 1)

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 
 from nbformat import NotebookNode
 
-from fairlib.authoring.assignment import OPEN_LESSON, Assignment, Slot, without_lesson_calls
-from fairlib.authoring.labels import checked_exercise
+from fairlib.authoring.assignment import Assignment, Slot, without_lesson_calls
+from fairlib.authoring.labels import OPEN_LESSON, checked_exercise, same_text
 from fairlib.course.cell_names import names_in
-from fairlib.grading.intake.notebook_files import same_text
 
 _WRITTEN = re.compile(r"<!--\s*written:\s*([\w-]+)[^>]*>")
 
@@ -75,6 +74,12 @@ def rebuild(submitted: NotebookNode, assignment: Assignment) -> Rebuilt:
     return rebuilt
 
 
+def named_ids(cell: NotebookNode) -> list[str]:
+    """The ids that a submitted cell goes by: its labels first, then any that its text names."""
+    written = _WRITTEN.match(cell.source.strip())
+    return [*cell.metadata.was, *filter(None, [written and written[1], checked_exercise(cell)])]
+
+
 def _words(source: str) -> str:
     return same_text(_WRITTEN.sub("", source))
 
@@ -102,10 +107,8 @@ def _identify(rebuilt: Rebuilt, submitted: NotebookNode) -> set[Slot]:
     for cell in submitted.cells:
         text, code = same_text(cell.source), cell.cell_type == "code"
         labels = [name for name in cell.metadata.was if name in by_id]
-        written = _WRITTEN.match(text)
-        clues = [written and written[1], checked_exercise(cell)]
-        clues += [slot.id for slot in by_text.get(text, []) if slot not in seen]
-        found = next((by_id[name] for name in labels + clues if name in by_id), None)
+        clues = named_ids(cell) + [slot.id for slot in by_text.get(text, []) if slot not in seen]
+        found = next((by_id[name] for name in clues if name in by_id), None)
         own = [RebuiltCell(cell.source, code=code)] if text else []
         if found is None:
             rebuilt.cells += own
