@@ -1,8 +1,8 @@
 """Train/test splits that are drawn once and know their own design."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from heapq import heapreplace
 from numbers import Integral
 from typing import Any, Literal
 
@@ -171,12 +171,9 @@ def group_folds(
     if len(classes) != len(codes):
         raise ValueError(f"groups has {len(codes)} rows, but y has {len(classes)}.")
     _require_k(k, repeats, codes.max() + 1, "groups")
-    rarity = np.bincount(classes).argsort(kind="stable").argsort()
-    contents = [Counter[int]() for _ in range(codes.max() + 1)]
-    for group, label in zip(codes.tolist(), rarity[classes].tolist(), strict=True):
-        contents[group][label] += 1
+    rarity = np.bincount(classes).argsort(kind="stable").argsort()[classes]
     rng = np.random.default_rng(seed)
-    fold_of_row = [_deal_groups(contents, k, rng)[codes] for _ in range(repeats)]
+    fold_of_row = [_deal_groups(codes, rarity, k, rng) for _ in range(repeats)]
     return _k_fold(fold_of_row, k, groups=codes, stratified=y is not None)
 
 
@@ -234,19 +231,23 @@ def _class_codes(y: ArrayLike, remedy: str) -> NDArray[np.intp]:
     return classes
 
 
-def _deal_groups(contents: list[Counter[int]], k: int, rng: np.random.Generator) -> NDArray:
-    """Each group's fold. `contents` counts a group's rows by class, the rarest being class 0."""
-    fold_of_group = np.empty(len(contents), dtype=np.intp)
-    rarest = [min(content) for content in contents]
-    sizes = [0] * k
-    by_class: defaultdict[int, list[int]] = defaultdict(lambda: [0] * k)
-    for group in sorted(rng.permutation(len(contents)).tolist(), key=rarest.__getitem__):
-        *_, fold = min(zip(by_class[rarest[group]], sizes, range(k), strict=True))
-        fold_of_group[group] = fold
-        for label, count in contents[group].items():
-            by_class[label][fold] += count
-            sizes[fold] += count
-    return fold_of_group
+def _deal_groups(groups: NDArray, classes: NDArray, k: int, rng: np.random.Generator) -> NDArray:
+    """Each row's fold. The classes are numbered from the rarest."""
+    sizes = np.bincount(groups)
+    rarest = np.full(len(sizes), classes.max())
+    np.minimum.at(rarest, groups, classes)
+    order = rng.permutation(len(sizes))
+    fold_of_group = np.full(len(sizes), k)  # fold k holds the groups that are still to be dealt
+    for label in np.unique(rarest):
+        members = np.bincount(groups[classes == label], minlength=len(sizes))
+        dealt = (np.bincount(fold_of_group, rows, k + 1)[:k].tolist() for rows in (members, sizes))
+        emptiest = sorted(zip(*dealt, range(k), strict=True))
+        waiting = order[rarest[order] == label]
+        for group, n_members, size in np.c_[waiting, members[waiting], sizes[waiting]].tolist():
+            of_class, of_all, fold = emptiest[0]
+            fold_of_group[group] = fold
+            heapreplace(emptiest, (of_class + n_members, of_all + size, fold))
+    return fold_of_group[groups]
 
 
 def _k_fold(fold_of_row: Iterable[NDArray], k: int, **design: Any) -> Folds:

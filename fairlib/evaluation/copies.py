@@ -12,6 +12,7 @@ from fairlib.evaluation.rows import Rows
 # Fewer copies than this cannot move a verdict, and a table of fewer kinds of row is a lookup.
 _LEAST_COPIED_ROWS, _LEAST_SHARE, _LEAST_DISTINCT_ROWS = 5, 0.02, 20
 _TIMES_CHANCE = 10
+_NARROW = 16  # up to this many columns, hashing by column is quicker than by row
 
 Codes = NDArray[np.intp]
 
@@ -22,11 +23,14 @@ def find_copies(rows: Rows, classify: bool) -> Codes | None:
     Rows that agree by chance more often agree in part: in one half of the features but not the
     other, or in the features but not the target. Copies agree in everything or in little.
     """
-    halves = []
-    for half in _halves(rows.X):
-        halves.append(_row_codes(half))
-        if len(rows) - halves[-1].max() <= _LEAST_COPIED_ROWS:
-            return None
+    table = _as_table(rows.X)
+    columns = table.iloc if isinstance(table, pd.DataFrame) else table
+    # In most tables the first column is enough to tell the rows apart.
+    if not table.shape[1] or len(rows) - _row_codes(columns[:, :1]).max() <= _LEAST_COPIED_ROWS:
+        return None
+    middle = table.shape[1] // 2
+    sides = [columns[:, :middle], columns[:, middle:]] if middle else [table]
+    halves = [_row_codes(side) for side in sides]
     features = _joint(halves[0], halves[-1])
     cuts = [halves] if len(halves) == 2 else []
     whole = features
@@ -66,19 +70,12 @@ def _joint(a: Codes, b: Codes) -> Codes:
     return pd.factorize(a * (b.max() + 1) + b)[0]
 
 
-def _halves(X: Any) -> list[Any]:
-    table = _as_table(X)
-    columns = table.iloc if isinstance(table, pd.DataFrame) else table
-    middle = table.shape[1] // 2
-    return [columns[:, :middle], columns[:, middle:]] if middle else [table]
-
-
 def _as_table(data: Any) -> Any:
     """A sparse matrix, a frame, or an array with two dimensions."""
     if sparse.issparse(data):
         return sparse.csr_array(data)
     if isinstance(data, pd.DataFrame):
-        return data.to_numpy() if all(dtype == np.float64 for dtype in data.dtypes) else data
+        return data.to_numpy() if data.dtypes.nunique() == 1 else data
     if isinstance(data, list | tuple) and isinstance(data[0], np.ndarray):
         same_shapes = len({np.shape(row) for row in data}) == 1
         data = np.asarray(data) if same_shapes else np.fromiter(data, dtype=object)
@@ -90,7 +87,7 @@ def _row_codes(table: Any) -> Codes:
     """Equal numbers for equal rows."""
     if sparse.issparse(table):
         hashes = table @ np.random.default_rng(0).random(table.shape[1])
-    elif isinstance(table, np.ndarray) and table.dtype != object:
+    elif isinstance(table, np.ndarray) and table.dtype != object and table.shape[1] > _NARROW:
         hashes = np.array([hash(row.tobytes()) for row in table])
     else:
         frame = pd.DataFrame(table).infer_objects()

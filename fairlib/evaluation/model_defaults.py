@@ -47,12 +47,12 @@ def completed(model: Any, rows: Rows, folds: Folds, scoring: Any) -> tuple[Any, 
 
 def _require_unfitted(part: Part) -> None:
     """A frozen step that never saw a target, such as an embedding, cannot have learnt these."""
-    frozen = any(isinstance(outer, FrozenEstimator) for outer in part.enclosing)
+    frozen = parts_of(part.estimator.estimator) if type(part.estimator) is FrozenEstimator else []
     cv = part.parameters.get("cv")
     prefit = (isinstance(cv, str) and cv == "prefit") or part.parameters.get("prefit") is True
-    if prefit or (frozen and _learns_from_targets(part.estimator)):
+    if prefit or any(_learns_from_targets(inside.estimator) for inside in frozen):
         raise ValueError(
-            f"Its {part.name} is {'prefit' if prefit else 'frozen'}, so it would be scored on "
+            f"Its {part.name} is already fitted, so it would be scored on "
             "rows that it may have been trained on. Pass it unfitted. To compare fitted models, "
             "predict rows that neither has seen, and use McNemar's exact test "
             "(scipy.stats.binomtest on the rows where only one is right) or a paired test of "

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from sklearn.frozen import FrozenEstimator
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -27,7 +29,10 @@ class Part:
 
 
 def parts_of(model: Any) -> list[Part]:
-    """The model itself, then its steps, members and candidates, at any depth."""
+    """The model itself, then its steps, members and candidates, at any depth.
+
+    The walk does not enter a frozen estimator, which a clone shares with the user's original.
+    """
     return list(_walk(model, (), False))
 
 
@@ -39,4 +44,5 @@ def _walk(value: Any, enclosing: tuple[Any, ...], is_candidate: bool) -> Iterato
         yield from _walk(list(value.values()), enclosing, True)
     elif hasattr(value, "get_params") and hasattr(value, "fit") and not isinstance(value, type):
         yield (part := Part(value, enclosing, is_candidate))
-        yield from _walk(list(part.parameters.values()), (*enclosing, value), is_candidate)
+        if not isinstance(value, FrozenEstimator):
+            yield from _walk(list(part.parameters.values()), (*enclosing, value), is_candidate)

@@ -166,13 +166,14 @@ fitted = GaussianNB().fit(X, y)
     ],
 )
 def test_a_part_that_is_already_fitted_is_refused(model, scoring):
-    with pytest.raises(ValueError, match="is (frozen|prefit).*McNemar"):
+    with pytest.raises(ValueError, match="is already fitted.*McNemar"):
         run(model, scoring=scoring)
 
 
 def test_a_frozen_step_that_never_saw_a_target_is_allowed():
     model = make_pipeline(FrozenEstimator(PCA(2).fit(X)), GaussianNB())
     np.testing.assert_array_equal(run(model)["m"], ms.cross_val_score(model, X, y, cv=FOLDS))
+    assert model[0].estimator.random_state is None
 
 
 class OtherSearch(ms.GridSearchCV):
