@@ -54,7 +54,7 @@ def _model_sentence(table: Verdicts, name: str) -> str:
     doubt = doubt_about_score(scores.held_out(name), test)
     facts.append(doubt or _span(metric, scores.interval(name, test=test), places))
     mean = number(metric.natural(scores.mean(name)), places)
-    sentence = f"{name} scored {mean} ({', '.join(facts)})."
+    sentence = f"{name} scored {mean} ({('; ' if doubt else ', ').join(facts)})."
     if name not in scores.choices:
         return sentence
     wins = list(scores.wins(name).items())
@@ -62,8 +62,8 @@ def _model_sentence(table: Verdicts, name: str) -> str:
     if wins[3:]:
         listed.append(f"other settings in {sum(count for _, count in wins[3:])}")
     return (
-        f"{sentence} It was tuned inside each training set (nested cross-validation); "
-        f"of {len(values)} splits, the search chose {'; '.join(listed)}."
+        f"{sentence} It was tuned for {scores.tuned_for(name)} inside each training set "
+        f"(nested cross-validation); of {len(values)} splits, the search chose {'; '.join(listed)}."
     )
 
 

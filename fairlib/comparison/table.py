@@ -2,7 +2,8 @@
 
 from fairlib.comparison.pair import COLUMNS, metric_label
 from fairlib.comparison.verdicts import Verdicts
-from fairlib.evaluation.scores import POOLED_NOTE
+from fairlib.evaluation.scores import POOLED_NOTE, Scores
+from fairlib.evaluation.uncertainty import doubt_about_score
 from fairlib.stats.display import ResultTable, number
 
 
@@ -29,8 +30,23 @@ def tabulate(table: Verdicts) -> ResultTable:
         header, rows = header[:-1], [row[:-1] for row in rows]
     for label, row in zip(labels, table.rows, strict=True):
         notes += [f"{label}: {row.reason}."] if row.reason else []
-    if scores.defaults and table.requested_test == "auto":
-        notes.append(" ".join(scores.defaults))
+    if table.requested_test == "auto":
+        notes += _notes_on_models(scores)
     folds = scores.folds
     title = f"{metric_label(scores.metric)}, {folds.describe()}, {folds.n_rows} rows"
     return ResultTable(title, rows, header, notes)
+
+
+def _notes_on_models(scores: Scores) -> list[str]:
+    """Any mean that misleads, what was chosen for the user, and what each search was tuned for."""
+    doubts = {
+        name: doubt_about_score(scores.held_out(name), "auto") for name in scores if scores.pooled
+    }
+    chosen = list(scores.defaults)
+    for name in scores.choices:
+        metric = scores.tuned_for(name)
+        if not any(repr(name) in sentence and metric in sentence for sentence in chosen):
+            chosen.append(f"Tuning in {name!r} uses {metric}.")
+    return [f"{name}: {doubt}." for name, doubt in doubts.items() if doubt] + [
+        " ".join(chosen)
+    ] * bool(chosen)

@@ -29,16 +29,15 @@ def linearise(metric: Metric, prediction: Prediction, y: Any, weights: Floats) -
 
     A form ignores the rarer options of its metric, so check its score against the scorer's.
     """
-    scorer: Any = metric.scorer
-    form = _FORMS.get(scorer._score_func)
+    form = _FORMS.get(metric.formula.function) if metric.formula.is_sklearns else None
     if form is None or np.shape(y) not in [weights.shape, (len(weights), 1)]:
         return None
     values = np.asarray(prediction.values)
     values = values.ravel() if values.size == len(weights) else values
-    given = _Inputs(np.ravel(y), values, weights, prediction.classes_, scorer._kwargs)
+    given = _Inputs(np.ravel(y), values, weights, prediction.classes_, dict(metric.formula.options))
     try:
         score, influences = form(given)
-    except (ValueError, TypeError, LookupError):  # the scorer asks for an unusual prediction
+    except (ValueError, TypeError, LookupError):  # an unusual prediction or option
         return None
     return Linearised(metric.natural(score), metric.natural(influences))
 
@@ -66,6 +65,11 @@ def _one_against_rest(form: Callable[..., Linearised]) -> Callable[[_Inputs], Li
     """A ranking metric for the positive one of two classes, or its mean over more classes."""
 
     def averaged(given: _Inputs) -> Linearised:
+        if (
+            given.options.get("multi_class") == "ovo"
+            or given.options.get("average", "macro") != "macro"
+        ):
+            raise ValueError("On equal classes these give the same score, but other influences.")
         classes = np.unique(given.truth) if given.classes is None else given.classes
         values = given.values.astype(float)
         columns = dict(

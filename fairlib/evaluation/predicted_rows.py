@@ -29,8 +29,10 @@ class PredictedRows:
         """Several test sets as one."""
         values = np.concatenate([np.asarray(part.prediction.values) for part in parts])
         positions = np.concatenate([part.positions for part in parts])
-        prediction = replace(parts[0].prediction, values=values)
-        return replace(parts[0], positions=positions, prediction=prediction)
+        # A model whose training rows lacked a class does not list it.
+        fullest = max(parts, key=lambda part: np.size(part.prediction.classes_))
+        prediction = replace(fullest.prediction, values=values)
+        return replace(fullest, positions=positions, prediction=prediction)
 
     def take(self, places: NDArray) -> "PredictedRows":
         """Some of these rows, chosen by their places here. A row may be taken more than once."""

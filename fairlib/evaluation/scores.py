@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from fairlib.evaluation.fitting import Setting, fit
+from fairlib.evaluation.fitting import Setting, fit, searches_in
 from fairlib.evaluation.held_out import HeldOut, Outcome
 from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.own_metric import own_metric
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.uncertainty import Test, doubt_about_score, score_interval
 from fairlib.folds import Folds
@@ -106,6 +107,11 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
     def wins(self, name: str) -> dict[str, int]:
         """How many outer splits each setting of a search won, the commonest first."""
         return dict(Counter(map(describe, self.choices[name])).most_common())
+
+    def tuned_for(self, name: str) -> str:
+        """The name of the metric by which a model's search chose; empty text if it has none."""
+        searches = searches_in(self.held_out(name).model)
+        return " and ".join(dict.fromkeys(own_metric(search).name for search in searches))
 
     @cached_property
     def pooled(self) -> bool:

@@ -10,10 +10,11 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import is_classifier
+from sklearn.metrics import accuracy_score, roc_auc_score
 
 from fairlib.evaluation.correction import LONG_BLOCK, hidden_variance, overlap_ratio
 from fairlib.evaluation.held_out import HeldOut
-from fairlib.folds import Folds, label_codes
+from fairlib.folds import Folds
 from fairlib.stats import Difference, Interval
 from fairlib.stats.autocorrelation import doubt_about_blocks
 from fairlib.stats.corrected_t import paired_difference
@@ -22,6 +23,8 @@ from fairlib.stats.intervals import corrected_error, t_interval, unseen_share, w
 from fairlib.stats.widening import variance_from_rows, variance_from_splits
 
 Test = Literal["auto", "corrected-t"]
+
+_CHANCE_AUC = 0.5
 
 
 def is_widened(folds: Folds, test: Test) -> bool:
@@ -53,7 +56,9 @@ def gap_between(a: HeldOut, b: HeldOut, test: Test, margin: float | None) -> Dif
         # Without the rows' results, the splits are the only cases known to agree.
         cases = _cases(a) if influences is not None else min(_cases(a), len(folds))
         found = found.allowing_for_unseen(cases)
-    return replace(found, doubt=found.doubt or _doubt_about_pooling(a) or _doubt_about_pooling(b))
+    if (_doubt_about_pooling(a) or _doubt_about_pooling(b)) and not any(map(_beats_chance, (a, b))):
+        found = replace(found, doubt="the gap may come from pooling alone")
+    return found
 
 
 def doubt_about_score(held_out: HeldOut, test: Test) -> str:
@@ -117,12 +122,13 @@ def _units_behind_error(held_out: HeldOut) -> int:
 
 def _cases(held_out: HeldOut) -> int:
     """The independent rows or groups tested; for metrics like recall, those of the rarest class."""
-    tested, y = _tested(held_out.folds), held_out.rows.y
+    tested, classes = _tested(held_out.folds), held_out.rows.classes
     units = _units(held_out.folds)[tested]
-    if held_out.metric.name == "accuracy" or np.ndim(y) != 1 or not is_classifier(held_out.model):
+    counts_rows = held_out.metric.formula.function is accuracy_score
+    if counts_rows or classes is None or not is_classifier(held_out.model):
         return len(np.unique(units))
-    classes = label_codes(y, "y")[tested]
-    return min(len(np.unique(units[classes == label])) for label in np.unique(classes))
+    pairs = np.unique(np.column_stack([classes[tested], units]), axis=0)
+    return int(np.unique_counts(pairs[:, 0]).counts.min())
 
 
 def _units(folds: Folds) -> NDArray[np.intp]:
@@ -135,7 +141,7 @@ def _tested(folds: Folds) -> NDArray[np.intp]:
 
 def _times_tested(folds: Folds) -> NDArray[np.intp]:
     """The place in time of each test row of forward blocks, counted from the first of them."""
-    tested, time = _tested(folds), getattr(folds, "time", None)
+    tested, time = _tested(folds), folds.time
     return np.arange(len(tested)) if time is None else np.unique_inverse(time[tested])[1]
 
 
@@ -152,9 +158,14 @@ def _doubt_about_series(influences: Floats | None, folds: Folds) -> str:
 
 def _doubt_about_pooling(held_out: HeldOut) -> str:
     """A model that learns only the class shares ranks each left-out class last, down to AUC 0."""
-    if held_out.pooled and "ROC AUC" in held_out.metric.name and held_out.split_values.mean() < 0.5:
+    is_auc = held_out.metric.formula.function is roc_auc_score
+    if held_out.pooled and is_auc and held_out.split_values.mean() < _CHANCE_AUC - 1e-9:
         return (
-            "a pooled AUC is below chance, which comes from leaving out rows of one class and "
-            "says nothing of the model; use stratified folds"
+            "its pooled AUC is below chance, a bias of test folds that lack a class, which also "
+            "enlarges its gaps; use stratified folds"
         )
     return ""
+
+
+def _beats_chance(held_out: HeldOut) -> bool:
+    return score_interval(held_out, 0.95, "auto").low > _CHANCE_AUC

@@ -21,7 +21,6 @@ def doubt_about_blocks(series: NDArray, n_blocks: int) -> str:
     if r < _BEYOND_CHANCE / np.sqrt(len(series)) or length * (1 - r) / (1 + r) >= _LEAST_WORTH:
         return ""
     return (
-        f"the series is too short for an error bar, as its errors have an autocorrelation of "
-        f"{r:.2f} and a block holds {length:.0f} times; use a longer series, or model the "
-        "dependence"
+        f"the series is too short for an error bar, with an autocorrelation of {r:.2f} in blocks "
+        f"of {length:.0f} steps; use a longer series, or add lagged features"
     )

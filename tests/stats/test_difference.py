@@ -10,7 +10,7 @@ from pytest import approx
 from scipy import stats as scipy_stats
 
 from fairlib import stats
-from fairlib.stats import difference
+from fairlib.stats import difference, rank_models
 
 quick = settings(max_examples=60)
 shares = st.integers(0, 100).map(lambda hits: hits / 100)
@@ -128,3 +128,27 @@ def test_holm_lies_between_no_adjustment_and_bonferroni_in_any_order(p):
 def test_the_smallest_detectable_gap_is_found_four_times_in_five():
     draws = np.random.default_rng(0).normal(stats.detectable_multiple(6) / 6**0.5, size=(20000, 6))
     assert (scipy_stats.ttest_1samp(draws, 0, axis=1).pvalue < 0.05).mean() == approx(0.8, abs=0.01)
+
+
+def test_series_are_paired_by_label():
+    a = pd.Series([0.70, 0.80, 0.90, 0.60], index=list("wxyz"))
+    b = a + [0.02, 0.03, 0.01, 0.02]
+    assert difference(a, b[::-1], k=4) == difference(a.to_numpy(), b.to_numpy(), k=4)
+    assert rank_models({"a": a, "b": b[::-1]}).mean_ranks == {"a": 2, "b": 1}
+    # Slices of one long table share no label, and are in the same order.
+    assert difference(a, b.set_axis(list("abcd")), k=4) == difference(a, b, k=4)
+
+
+@pytest.mark.parametrize("labels", ["xyzq", "xwww"])
+def test_series_whose_labels_do_not_pair_up_are_refused(labels):
+    a, b = (pd.Series([1.0, 2, 3, 5], index=list(index)) for index in ("wxyz", labels))
+    with pytest.raises(ValueError, match="cannot be paired by label"):
+        difference(a, b, k=4)
+
+
+@pytest.mark.parametrize("design", [{}, {"k": 5}, {"n_train": 800, "n_test": 200}])
+def test_scores_of_single_rows_are_sent_to_the_route_for_one_test_set(design):
+    a, b = np.random.default_rng(0).random((2, 200)) < 0.8
+    with pytest.raises(ValueError, match="McNemar's exact test"):
+        difference(a, b, **design)
+    assert difference(a, b, k=200).n_splits == 200  # leave-one-out does score single rows
