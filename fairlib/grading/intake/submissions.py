@@ -11,6 +11,7 @@ from fairlib.authoring.assignment import load_assignment
 from fairlib.course.folder import Course
 from fairlib.files import write_whole
 from fairlib.grading.intake.identity import student_ids
+from fairlib.grading.intake.likeness import likenesses
 from fairlib.grading.intake.notebook_files import Unreadable, read_notebook, recognise
 from fairlib.grading.intake.uploads import Upload
 from fairlib.grading.records import UNKNOWN_LESSON, GradingFolder, Record
@@ -53,6 +54,7 @@ class Intake:
         refused = {name: self._take_notebooks(uploads) for name, uploads in students.items()}
         self._take_refused(refused, earlier)
         self._forget_phantoms(students, earlier)
+        self._note_likenesses()
 
     def _take_notebooks(self, uploads: list[Upload]) -> list[tuple[Upload, str]]:
         """Take in one student's lessons, and return the files that are none, with the cause."""
@@ -138,6 +140,17 @@ class Intake:
             misplaced = owners.get(record.origin, record.student) != record.student
             if misplaced and record.problem and not record.answers:
                 self.folder.forget(record.student, record.lesson)
+
+    def _note_likenesses(self) -> None:
+        """Compare with the earlier submissions too: a copy may come in a later download."""
+        records = [r for r in self.folder.records() if self.folder.path("submitted", r).exists()]
+        for lesson in {lesson for _, lesson in self.taken} & {r.lesson for r in records}:
+            own = {record.name: record for record in records if record.lesson == lesson}
+            paths = {name: self.folder.path("submitted", record) for name, record in own.items()}
+            notebooks = ((name, read_notebook(path.read_bytes())) for name, path in paths.items())
+            for name, note in likenesses(notebooks, load_assignment(self.course, lesson)).items():
+                if own[name].likeness != one_line(note):
+                    self.folder.save(replace(own[name], likeness=one_line(note)))
 
     def _lesson_in(self, path: str) -> str | None:
         return max((name for name in self.course.lessons() if name in path), key=len, default=None)

@@ -46,6 +46,9 @@ def class_page(rows: Sequence[SubmissionResult], lessons: Mapping[str, Mapping[s
             tables.append({"lesson": lesson, "marked": len(marked), "exercises": exercises})
     lists = {
         "Not counted: needs review": [(row.record, row.note) for row in rows if row.score is None],
+        "Counted, but like the solutions or a classmate's work: yours to decide": [
+            (row.record, row.record.likeness) for row in graded if row.record.likeness
+        ],
         "Counted, with a remark": [
             (row.record, "; ".join(row.remarks)) for row in graded if row.remarks
         ],

@@ -78,6 +78,7 @@ def result_of(
     penalty = submission.late_submission_penalty or 0
     waiting = [name for name, mark in marks.items() if mark.score is None]
     notes = [f"still to mark: {', '.join(waiting)}"] if waiting else []
+    notes += filter(None, [record.likeness])  # for the instructor alone, so not among the remarks
     in_doubt = record.verdicts.keys() & waiting  # the automatic check could not tell
     return SubmissionResult(
         record,

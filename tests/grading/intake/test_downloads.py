@@ -1,11 +1,12 @@
 """Whose file is it, and which lesson? No code is run here."""
 
+import io
 import json
 import unicodedata
 import zipfile
 
 import pytest
-from classroom import ASSIGNMENT, FUNCTION, LESSON, Work, hand_in
+from classroom import ASSIGNMENT, FUNCTION, LESSON, WRITTEN, Work, hand_in
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,7 +14,7 @@ from fairlib.course.folder import Course
 from fairlib.grading.intake import downloads, uploads
 from fairlib.grading.intake.notebook_files import Unreadable, read_notebook
 from fairlib.grading.intake.submissions import Intake
-from fairlib.grading.records import GradingFolder
+from fairlib.grading.records import GradingFolder, Record
 from fairlib.grading.run.rebuild import rebuild
 from fairlib.grading.safe_text import student_id
 
@@ -29,10 +30,16 @@ def take(source, out):
     return {record.name: record for record in folder.records()}
 
 
-def take_zip(tmp_path, files):
-    with zipfile.ZipFile(tmp_path / "download.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def take_zip(tmp_path, files):
+    (tmp_path / "download.zip").write_bytes(zipped(files))
     return take(tmp_path / "download.zip", tmp_path / "out")
 
 
@@ -46,6 +53,11 @@ def take_zip(tmp_path, files):
         (f"{ZOE}_77_assignsubmission_file/hw/{FILE}", f"{ZOE}_77", "77"),
         (f"{ZOE}_77_assignsubmission_file_{FILE}", f"{ZOE}_77", "77"),
         (unicodedata.normalize("NFD", f"{ZOE}/{FILE}"), ZOE, ""),
+        (f"team_15_LATE_123_4567_{FILE}", "team_15_123", "123"),
+        (f"LATE_anon_12345_4567_{FILE}", "anon_12345", ""),
+        (f"Default group_assignsubmission_file/{FILE}", "Default group", ""),
+        (f"HW 3_jdoe_attempt_2027-01-04-10-00-00_{FILE}", "jdoe", "jdoe"),
+        (f"ada/HW_ada_attempt_2027-01-04-10-00-00_{FILE}", "ada", ""),
         (f"ada/{LESSON}/{FILE}", "ada", ""),
         (f"submitted/ada/{LESSON}/{FILE}", "ada", ""),
         ("ada/lesson_2027_01_final.ipynb", "ada", ""),
@@ -60,8 +72,148 @@ def test_layouts(tmp_path, path, name, platform_id):
     assert (record.lesson, record.problem) == (LESSON, "")
 
 
-def test_a_folder_around_the_class_is_not_a_student(tmp_path):
-    assert set(take_zip(tmp_path, {f"week 3/{n}/{FILE}": SOLVED for n in "ab"})) == {"a", "b"}
+ONE, PAIR = {FILE: SOLVED}, {f"{name}/{FILE}": SOLVED for name in "ab"}
+
+
+def under(folder, files):
+    return {f"{folder}/{name}": content for name, content in files.items()}
+
+
+@pytest.mark.parametrize(
+    ("files", "students"),
+    [
+        (under("week 3", PAIR), "a b"),
+        (under("course/week 3", PAIR), "a b"),
+        (under("week 3", PAIR | ONE), f"a b {LESSON}"),
+        (under("x", PAIR) | under("y/c", ONE) | under("y/d", ONE), "a b c d"),
+        (under("x", PAIR) | under("y", PAIR), "x y"),
+        (under("x", PAIR) | under("y", ONE), "x y"),
+        (under("x", ONE | {"data/a.csv": b"1", "figures/a.png": b"1"}), "x"),
+        ({"a.zip": zipped(ONE), "b.zip": zipped(under("work", ONE))}, "a b"),
+        ({"all.zip": zipped({"a.zip": zipped(ONE), "b.ZIP": zipped(ONE)})}, "a b"),
+        (under("Sheet 1", {"Sheet 1.xlsx": b"PK", "Abgaben.zip": zipped(PAIR)}), "a b"),
+        ({"a_1_7_work.zip": zipped(PAIR), "b_2_8_work.zip": zipped(ONE)}, "a_1 b_2"),
+        ({"a_1_7_work.zip": zipped(under("B_2_assignsubmission_file", ONE))}, "a_1"),
+        (
+            under("x", {"a_1_7_w.ipynb": SOLVED, "b_2_8_w.ipynb": SOLVED}) | under("y", ONE),
+            "a_1 b_2 y",
+        ),
+        (under("x", {f"{n}_2027010{i}_1200_w.ipynb": SOLVED for i, n in enumerate("ab")}), "x"),
+    ],
+)
+def test_each_student_is_found_whatever_lies_around_them(tmp_path, files, students):
+    records = take_zip(tmp_path, files)
+    assert {name: r.problem for name, r in records.items()} == dict.fromkeys(students.split(), "")
+
+
+def nested(depth):
+    return zipped({"again.zip": nested(depth - 1)} if depth else ONE)
+
+
+@pytest.mark.parametrize(
+    ("bomb", "cause"),
+    [
+        (lambda: zipped({FILE: bytes(2 * 10**6)}), "100 times its size"),
+        (lambda: zipped({str(i): b"" for i in range(60)}), "more than a download may hold"),
+        (lambda: zipped({f".{i}": b"" for i in range(200)}), "more than a download may hold"),
+        (lambda: nested(5), "inside 3 others"),
+        (lambda: zipped(ONE, zipfile.ZIP_BZIP2), "unusual method"),
+        (lambda: zipped(ONE)[:-30], "nor a whole zip"),
+    ],
+)
+def test_a_bad_zip_holds_up_only_its_own_student(tmp_path, monkeypatch, bomb, cause):
+    monkeypatch.setattr(uploads, "MAX_FILE_BYTES", 10**6)
+    monkeypatch.setattr(uploads, "MAX_FILES", 50)
+    records = take_zip(tmp_path, {"a_1_7_work.zip": bomb(), "b_2_8_work.zip": zipped(ONE)})
+    assert cause in records["a_1"].problem and not records["b_2"].problem
+
+
+def test_canvas_lateness_other_files_and_renamed_modules(tmp_path):
+    files = {
+        "ada_LATE_1_12_helpers-1.py": b"new = 1",
+        "ada_LATE_1_9_helpers.py": b"old = 1",
+        f"ada_LATE_1_10_{FILE}": SOLVED,
+        "ada_LATE_1_11_proof.pdf": b"%PDF",
+        "team_15_2_text.html": b"<p>See my e-mail</p>",
+        "cy_3_link.html": b"<a>",
+        f"di/{FILE}": SOLVED,
+        "di/helpers (10).py": b"new = 1",
+        "di/helpers (9).py": b"old = 1",
+    }
+    records, folder = take_zip(tmp_path, files), GradingFolder(tmp_path / "out")
+    assert {name: (r.late, r.attachments, r.problem) for name, r in records.items()} == {
+        "ada_1": (True, ["proof.pdf"], ""),
+        "team_15_2": (False, [], "text.html is not a notebook"),
+        "cy_3": (False, [], "link.html is not a notebook"),
+        "di": (False, [], ""),
+    }
+    for name in ("ada_1", "di"):
+        assert folder.submitted_files(records[name])["helpers.py"] == b"new = 1"
+
+
+def attempt(user, day, files, typed="There is no student submission text data"):
+    start = f"HW_3_{user}_attempt_2027-01-0{day}-10-00-00"
+    receipt = f"Name: A B ({user})\r\n{typed}\r\nThere are no student comments\r\n"
+    return {f"{start}.txt": receipt} | {f"{start}_{name}": files[name] for name in files}
+
+
+def test_blackboard_counts_the_last_attempt_that_holds_work(tmp_path):
+    less = bytes(Work().set(FUNCTION.answer, FUNCTION.answer.cell.source))
+    last = {
+        "s_less": attempt("s_less", 2, {FILE: less}),
+        "s_blank": attempt("s_blank", 2, {FILE: bytes(Work(solved=False))}),
+        "s_typed": attempt("s_typed", 2, {}, "My proof is this."),
+        "s_torn": attempt("s_torn", 2, {FILE: SOLVED[:999]}),
+    }
+    files = {}
+    for user in last:
+        files |= last[user] | attempt(user, 1, ONE)
+    records = take_zip(tmp_path, files)
+    assert records.keys() == last.keys()
+    assert "01-02" in records["s_less"].origin and not records["s_less"].attachments
+    for user in ("s_blank", "s_typed"):
+        assert "the attempt of 2027-01-01-10-00-00 was graded" in records[user].remarks[-1]
+    assert records["s_typed"].attachments == ["submission.txt"]
+    assert "cut short" in records["s_torn"].problem
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "student", "name"),
+    [
+        ("doejo_1_7_a.ipynb", "roejo_1_8_b.ipynb", "doejo_1", "roejo_1"),
+        ("anon_aB3x9_7_a.ipynb", "doejo_1_7_a.ipynb", "anon_aB3x9", "doejo_1"),
+        (
+            "Participant_5_assignsubmission_file/a.ipynb",
+            "Jo Doe_5_assignsubmission_file/a.ipynb",
+            "Participant_5",
+            "Jo Doe_5",
+        ),
+    ],
+)
+def test_a_student_under_a_new_name_keeps_their_id(tmp_path, before, after, student, name):
+    take_zip(tmp_path, {before: SOLVED})
+    for _ in range(2):
+        (record,) = take_zip(tmp_path, {after: SOLVED}).values()
+        assert (record.student, record.name) == (student, name)
+
+
+def test_records_without_a_platform_keep_their_ids_and_phantoms_go(tmp_path):
+    folder, group, text = GradingFolder(tmp_path / "out"), f"team_15_1_7_{FILE}", "cy_3_text.html"
+    folder.save(Record("team_15", LESSON, "team_15", "15", group))
+    folder.save(Record(text, LESSON, text, "", text, problem="is not a notebook"))
+    records = take_zip(tmp_path, {group: SOLVED, text: b"<p>", f"di_4_8_{FILE}": SOLVED})
+    assert {name: r.student for name, r in records.items()} == {
+        "team_15_1": "team_15",
+        "cy_3": "cy_3",
+        "di_4": "di_4",
+    }
+
+
+def test_a_copy_is_noticed_in_a_later_download(tmp_path):
+    essay = bytes(Work().set(WRITTEN, "These are my own words on why it grows. " * 5))
+    assert not take_zip(tmp_path, {f"ada/{FILE}": essay})["ada"].likeness
+    assert take_zip(tmp_path, {f"bob/{FILE}": essay})["ada"].likeness.endswith("of bob")
+    assert not take_zip(tmp_path, {f"bob/{FILE}": SOLVED})["ada"].likeness
 
 
 def test_one_students_several_files(tmp_path):

@@ -141,7 +141,9 @@ def test_canvas_with_names_in_two_columns(fill):
         (["team_15_LATE_11_900_a.ipynb"], "15"),
         (["team_15_11_900_a.ipynb", "team_16_98_901_a.ipynb"], "15"),
         (["team_15_11_900_a.ipynb", "gone_99_901_a.ipynb"], "15"),
-        (["team_15_11_900_a.ipynb"], ""),
+        (["team_15_11_900_a.ipynb"], "15"),
+        (["team_15_98_900_a.ipynb"], ""),
+        (["gone_5000_11_2027_a.ipynb"], ""),
         (["müllerzoë_11_15_10_cheaper_searches.ipynb"], "15"),
         (["anon_00011_900_a.ipynb", "LATE_anon_aB3x9_11_15_a.ipynb"], ""),
         ([in_moodle("Müller Zoë_11")], ""),
@@ -341,7 +343,8 @@ def canvas_class(rng, people):
 
 def moodle_class(rng, people):
     groups = {
-        number: rng.choice(["Team_1", "Team 1.1", "Team 11", "Red", "Al Doe"]) for number, *_ in people
+        number: rng.choice(["Team_1", "Team 1.1", "Team 11", "Red", "Al Doe"])
+        for number, *_ in people
     }
     sheet = [["Identifier", "Full name", "Group", "Grade", "Maximum Grade"]]
     sheet += [

@@ -25,6 +25,7 @@ _USER = rf"(?P<late>_LATE|_late)?_(?P<id>{_ID})_{_REST}"
 _NAMED = re.compile(rf"(?P<name>.+?){_USER}")
 # Canvas takes `_15_` out of the middle of a name, but a group's name may still end in `_15`.
 _NUMBERED = re.compile(rf"(?P<name>(?:(?!_LATE_|_\d+_).)+_\d+){_USER}")
+_MOST_GROUPS = 999
 _NAMES = ("student", "lastname", "firstname")
 _IDS = ("id", "sis user id", "sis login id", "integration id")
 _LOCKED = {"ex": "excused", "excused": "excused", "n/a": "not assigned, or still anonymous"}
@@ -82,7 +83,12 @@ def match(labels: Sequence[Label], rows: Sequence[Row]) -> list[Match]:
         if [_letters(row.name) for row in found] == [_letters(name)]:
             return Match(found)
         if not label.id:
-            return Match(remark="the file's name does not show which number is the user's id")
+            # The number is not that of a user with this name, so it may be the group's own.
+            readings = _readings(label.path.partition("/")[0])
+            if len(readings) < 2 or int(number) > _MOST_GROUPS or _letters(name) in by_name:
+                return Match(remark="the file's name does not show which number is the user's id")
+            number = readings[1].id
+            found = by_id.get(number, [])
         if found and _letters(name) in by_name:
             return Match(remark="the id is one student's, and the name another's")
         return only_row(found, f"the id {number}", "by id alone: a group, or a changed name")
