@@ -4,14 +4,17 @@ import ast
 import builtins
 import symtable
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from IPython.core.inputtransformer2 import TransformerManager
 
 BUILT_IN = frozenset(dir(builtins))
-_UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError, RuntimeError)
+UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError, RuntimeError)
+_TIMING_MAGICS = {"time", "timeit", "prun"}
+# The body of any other cell magic is code for this kernel, if it reads as Python at all.
+_OTHER_PROGRAMS = {"writefile", "file", "script", "bash", "sh", "python", "python3", "markdown"}
 
 
 @dataclass
@@ -25,12 +28,16 @@ class CellNames:
 
 @lru_cache(maxsize=256)
 def statements(source: str) -> list[ast.stmt]:
-    """Parse a cell as IPython would. Code that cannot run has no statements."""
+    """Parse a cell as IPython would. Code that cannot run has no statements.
+
+    A magic that only wraps code, such as `%%time` or `%%capture`, is replaced by that code.
+    """
     with warnings.catch_warnings(action="ignore"):
         for as_python in (str, TransformerManager().transform_cell):
             try:
-                return ast.parse(as_python(source)).body
-            except _UNREADABLE:
+                tree = ast.parse(as_python(source))
+                return (tree if as_python is str else _Unwrap().visit(tree)).body
+            except UNREADABLE:
                 continue
     return []
 
@@ -63,11 +70,16 @@ def names_in(source: str) -> CellNames:
     return names
 
 
-def relied_on(names: Iterable[str], sources: Sequence[str]) -> list[str]:
-    """Return those of `sources` that bind any of `names`, or a name that such a source reads."""
+def relied_on(
+    names: Iterable[str], sources: Sequence[str], known: Set[str] = frozenset()
+) -> list[str]:
+    """Return those of `sources` that bind any of `names`, or a name that such a source reads.
+
+    The names in `known` are not followed.
+    """
     binders: dict[str, list[int]] = {}
     for index, source in enumerate(sources):
-        for name in names_in(source).binds:
+        for name in names_in(source).binds - known:
             binders.setdefault(name, []).append(index)
     wanted, found = list(names), set[int]()
     while wanted:
@@ -77,11 +89,21 @@ def relied_on(names: Iterable[str], sources: Sequence[str]) -> list[str]:
     return [sources[index] for index in sorted(found)]
 
 
+class _Unwrap(ast.NodeTransformer):
+    def visit_Expr(self, statement: ast.Expr) -> ast.stmt | list[ast.stmt]:
+        match statement.value:
+            case ast.Call(ast.Attribute(attr=kind), [ast.Constant(name), *_, ast.Constant(code)]):
+                in_line = kind == "run_line_magic" and name in _TIMING_MAGICS
+                if in_line or (kind == "run_cell_magic" and name not in _OTHER_PROGRAMS):
+                    return statements(str(code)) or statement
+        return statement
+
+
 def _global_symbols(statement: ast.stmt) -> Iterator[symtable.Symbol]:
     try:
         with warnings.catch_warnings(action="ignore"):
             top = symtable.symtable(ast.unparse(statement), "<cell>", "exec")
-    except _UNREADABLE:
+    except UNREADABLE:
         return
     yield from top.get_symbols()
     scopes = top.get_children()

@@ -139,8 +139,9 @@ def _prepare(folder: GradingFolder, course: Course, timeout: float) -> list[Reco
             assignment = load_assignment(course, record.lesson)
             bases[record.lesson] = digest([assignment.digest, timeout, grader])
         finished = folder.has_mark(record) and record.feedback
-        if not finished or record.basis != bases[record.lesson]:
-            record.graded, record.problem, record.basis = "", "", bases[record.lesson]
+        basis = digest([bases[record.lesson], record.attachments])  # one may hold a written answer
+        if not finished or record.basis != basis:
+            record.graded, record.problem, record.basis = "", "", basis
             folder.save(record)
             waiting.append(record)
     for lesson in sorted({record.lesson for record in waiting}):

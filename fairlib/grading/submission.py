@@ -16,6 +16,7 @@ from fairlib.grading.reports.marked_notebook import marked_notebook
 from fairlib.grading.run.marker import Marker
 from fairlib.grading.run.rebuild import rebuild
 from fairlib.grading.run.sandbox.launcher import ForkServer
+from fairlib.grading.run.written import places_to_look
 from fairlib.grading.safe_text import one_line
 
 DEFAULT_TIMEOUT = 30.0
@@ -44,6 +45,10 @@ class Grader:
         found = Marker(rebuilt, files, self.server, self.timeout, secret).mark()
 
         record.notes = [*rebuilt.repairs, *found.notes]
+        written = rebuilt.assignment.with_role("written")
+        blank = [slot.id for slot in written if rebuilt.cell_of(slot).untouched]
+        if blank and (places := places_to_look(rebuilt, record.attachments)):
+            record.notes.append(f"{', '.join(blank)}: blank, but see {', '.join(places[:5])}")
         if inside := [test.id for test in found.marks if test.kernel_test]:
             record.notes.append(f"judged inside the kernel: {', '.join(inside)}")
         with open_gradebook(self.db_url) as book:

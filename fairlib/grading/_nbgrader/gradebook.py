@@ -11,8 +11,9 @@ from fairlib.authoring.assignment import Assignment, Slot
 from fairlib.course.cell_names import relied_on
 from fairlib.files import digest
 from fairlib.grading.records import GradingFolder, Record
-from fairlib.grading.run.marker import Mark
+from fairlib.grading.run.findings import Mark
 from fairlib.grading.run.rebuild import Rebuilt
+from fairlib.grading.run.written import places_to_look
 
 
 def create_gradebook(folder: GradingFolder) -> None:
@@ -53,13 +54,15 @@ def save_marks(
         if grade.name in changed and (grade.manual_score is not None or grade.extra_credit):
             record.notes.append(f"{slot.id} changed, so its manual mark of {grade.score:g} is void")
             grade.manual_score = grade.extra_credit = None
-        blank = _is_blank(work, slot)
+        blank = _is_blank(work, slot, record)
         grade.auto_score = marks[slot].score if slot in marks else 0.0 if blank else None
         grade.needs_manual_grade = grade.auto_score is None and grade.manual_score is None
     for comment in submission.comments:
         if comment.name in changed:
             comment.manual_comment = None
-        comment.auto_comment = "No response." if _is_blank(work, slots[comment.name]) else None
+        comment.auto_comment = (
+            "No response." if _is_blank(work, slots[comment.name], record) else None
+        )
     book.db.commit()
     record.answers = answers
 
@@ -107,11 +110,11 @@ def align_cells(book: api.Gradebook, assignment: Assignment) -> None:
     book.db.commit()
 
 
-def _is_blank(work: Rebuilt, slot: Slot) -> bool:
+def _is_blank(work: Rebuilt, slot: Slot, record: Record) -> bool:
     if slot.role not in ("answer", "written") or not work.cell_of(slot).untouched:
         return False
     # Text that the student put elsewhere may be the answer: a person must look.
-    return slot.role == "answer" or all(row.code for row in work.cells_of(None))
+    return slot.role == "answer" or not places_to_look(work, record.attachments)
 
 
 def _answer_digest(work: Rebuilt, slot: Slot) -> str:

@@ -18,6 +18,7 @@ _ANY_EXERCISE = {
     "banned-call": "It called something that the task rules out.",
     "stopped": "The code crashed or went over a limit.",
     "tampering": "The notebook interfered with the check.",
+    "undecided": "The check could not tell, and a person gave the mark.",
     "test-failed": "A test inside the kernel failed.",
 }
 

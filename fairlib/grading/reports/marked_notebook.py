@@ -7,9 +7,10 @@ import re
 from nbformat import NotebookNode, v4
 
 from fairlib.authoring.assignment import Assignment, Slot
-from fairlib.course.cards import judgement_card
+from fairlib.course.cards import Card, judgement_card
+from fairlib.course.quoting import quote
 from fairlib.grading.reports.markup import lesson_html, student_html
-from fairlib.grading.run.marker import Findings, Mark, Output
+from fairlib.grading.run.findings import Findings, Mark, Output
 from fairlib.grading.run.rebuild import Rebuilt, RebuiltCell
 from fairlib.grading.run.sandbox import limits
 
@@ -77,6 +78,8 @@ def _cell(row: RebuiltCell, found: Findings) -> NotebookNode:
 
 def _verdict(mark: Mark, explanation: str) -> NotebookNode:
     card = judgement_card(mark.judgement, explanation, hints=())
+    if mark.score is None:
+        card = Card("Left to your instructor:", quote(mark.judgement.message, text=True))
     data = {"text/plain": _printable(repr(card)), "text/html": _printable(card._repr_html_())}
     return v4.new_output("display_data", data=data)
 

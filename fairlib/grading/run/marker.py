@@ -1,53 +1,25 @@
-"""Run a rebuilt notebook in a kernel, and judge what comes back outside it."""
+"""Run a rebuilt notebook in a kernel, and mark each exercise where its check stands."""
 
 import ast
 import contextlib
-import hashlib
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from fairlib.authoring.assignment import Slot
 from fairlib.course.cell_names import names_in, relied_on, statements
-from fairlib.course.exercises import Exercise, Judgement
-from fairlib.course.matching import as_number
-from fairlib.course.probing import Request
-from fairlib.grading.run.bans import hidden_banned_use
+from fairlib.grading.run.dependence import Dependence
+from fairlib.grading.run.doubts import Undecided, explain_loss, failures_behind
+from fairlib.grading.run.findings import Failure, Findings, Mark, Output, read_output
+from fairlib.grading.run.judging import CannotMark, Judge
 from fairlib.grading.run.rebuild import Rebuilt, RebuiltCell
+from fairlib.grading.run.runnable import runnable
 from fairlib.grading.run.sandbox import limits
 from fairlib.grading.run.sandbox.launcher import ForkServer
 from fairlib.grading.run.sandbox.meter import Stopped
 from fairlib.grading.run.sandbox.session import Session
-from fairlib.grading.run.skipping import MISSED_SOMETHING, may_need_demonstrations
+from fairlib.grading.run.skipping import skippable, skipping_may_have_cost
 
-
-class CannotMark(Exception):
-    """Something other than the student's work failed, so no mark would be fair."""
-
-
-@dataclass(frozen=True)
-class Mark:
-    judgement: Judgement
-    score: float = 0.0
-
-
-@dataclass
-class Output:
-    """What a cell left behind, cut to size."""
-
-    text: str = ""
-    pictures: list[str] = field(default_factory=list)
-    error: str = ""
-    result: float | None = None
-    stopped: str = ""
-
-
-@dataclass
-class Findings:
-    marks: dict[Slot, Mark] = field(default_factory=dict)
-    outputs: dict[RebuiltCell, Output] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+_NOTED_LINES = 5
 
 
 @dataclass
@@ -59,80 +31,25 @@ class Marker:
     server: ForkServer
     timeout: float
     secret: str
-    # Cells and tests that lost a kernel, with the cause. None gets to do so twice.
-    _stopped: dict[RebuiltCell | Slot, str] = field(default_factory=dict)
 
     def mark(self) -> Findings:
-        """Try without the lesson's demonstrations, and again with them if that could matter."""
-        quick = self._attempt(demonstrations=False)
-        if not self._skipping_may_have_cost(quick):
-            return quick
-        full = self._attempt(demonstrations=True)
-        for test, mark in quick.marks.items():
-            if mark.score > full.marks[test].score:
-                full.marks[test] = mark
-        return full
+        """Try without the demonstrations that no answer needs, and again if that could matter."""
+        judge, stopped = Judge(self.rebuilt, self.files, self.secret), dict[str | Slot, str]()
 
-    def _skipping_may_have_cost(self, quick: Findings) -> bool:
-        lost = {
-            test: mark
-            for test, mark in quick.marks.items()
-            if mark.score < test.points
-            and not (mark.judgement.state == "not tried" and self._is_blank(test))
-        }
-        errors = [output.error for output in quick.outputs.values()]
-        errors += [mark.judgement.message for mark in lost.values()]
-        suspect = any(map(MISSED_SOMETHING.search, errors)) or may_need_demonstrations(
-            self.rebuilt, lost
-        )
-        return bool(lost and suspect and self.rebuilt.assignment.with_role("demonstration"))
+        def run(skipped: Collection[Slot]) -> _Run:
+            session = Session(self.server, self._modules(), self.files, self.timeout)
+            with contextlib.closing(session):
+                return _Run(self.rebuilt, session, judge, stopped).through(skipped)
 
-    def _is_blank(self, test: Slot) -> bool:
-        return test.answer is not None and self.rebuilt.cell_of(test.answer).untouched
-
-    def _attempt(self, demonstrations: bool) -> Findings:
-        found, second_looks = Findings(), self._second_looks()
-        cells = [cell for cell in self.rebuilt.cells if cell.code]
-        session = Session(self.server, self._modules(), self.files, self.timeout)
-        with contextlib.closing(session):
-            for cell in cells:
-                if cell.slot and cell.role == "test":
-                    found.marks[cell.slot] = self._mark(session, cell.slot, found)
-                elif demonstrations or cell.role != "demonstration":
-                    output = found.outputs[cell] = self._run(session, cell)
-                    if (
-                        cell is cells[0]
-                        and cell.role == "setup"
-                        and (output.error or output.stopped)
-                    ):
-                        cause = output.error or output.stopped
-                        raise CannotMark(f"the lesson's own first cell failed: {cause}")
-                    if not demonstrations and output.error.startswith("NameError"):
-                        output.text += "(This cell may need lesson cells that were not run.)\n"
-                for test in second_looks.get(cell, []):
-                    if found.marks[test].score < test.points:
-                        mark = self._mark(session, test, Findings())
-                        if mark.score > found.marks[test].score:
-                            found.marks[test] = mark
-                            found.notes.append(f"{test.id}: marked on a cell below its check")
-        for cell, output in found.outputs.items():
-            if output.stopped:
-                found.notes.append(f"{_describe(cell)} {output.stopped}")
-            if len(output.text) > limits.OUTPUT_CHARACTERS:
-                found.notes.append(f"the output of {_describe(cell)} was cut")
-        return found
-
-    def _second_looks(self) -> dict[RebuiltCell, list[Slot]]:
-        """Students run cells in any order: an answer, or its helper, may stand below the check."""
-        looks: dict[RebuiltCell, list[Slot]] = {}
-        for test in self.rebuilt.assignment.with_role("test"):
-            needs = test.answer.needs if test.answer else set()
-            sources = set(relied_on(needs, self.rebuilt.students_code()))
-            below = self.rebuilt.cells[self.rebuilt.cells.index(self.rebuilt.cell_of(test)) :]
-            relevant = [cell for cell in below if cell.role == "own" and cell.source in sources]
-            if relevant:
-                looks.setdefault(relevant[-1], []).append(test)
-        return looks
+        skipped = skippable(self.rebuilt)
+        best = quick = run(skipped)
+        if skipping_may_have_cost(self.rebuilt, skipped, *quick.losses()):
+            best = run(())
+            for test, mark in quick.found.marks.items():
+                if (mark.score or 0) > (best.found.marks[test].score or 0):
+                    best.found.marks[test] = mark
+        best.found.notes += best.notes()
+        return best.found
 
     def _modules(self) -> list[str]:
         """What the lesson's set-up imports. The fork server loads it once for the whole class."""
@@ -143,107 +60,144 @@ class Marker:
             modules += [part.module or "" for part in parts if isinstance(part, ast.ImportFrom)]
         return modules
 
-    def _run(self, session: Session, cell: RebuiltCell) -> Output:
-        if cell not in self._stopped:
+
+@dataclass
+class _Run:
+    """One pass through a notebook. `stopped` is the code and the tests that have lost a kernel."""
+
+    rebuilt: Rebuilt
+    session: Session
+    judge: Judge
+    stopped: dict[str | Slot, str]
+    found: Findings = field(default_factory=Findings)
+    failures: list[Failure] = field(default_factory=list)
+    code: Dependence = field(init=False)
+
+    def through(self, skipped: Collection[Slot]) -> "_Run":
+        cells = [cell for cell in self.rebuilt.cells if cell.code and cell.slot not in skipped]
+        self.code = Dependence(cell.source for cell in cells if cell.role != "test")
+        second_looks = self._second_looks()
+        for cell in cells:
+            if cell.slot and cell.role == "test":
+                self.found.marks[cell.slot] = self._mark(cell.slot)
+            else:
+                self.found.outputs[cell] = self._run_cell(cell)
+            for test in second_looks.get(cell, []):
+                self._mark_again(test, "marked on a cell below its check")
+        for test in self._lost():
+            self._retry_missing_names(test)
+        return self
+
+    def losses(self) -> tuple[list[Slot], list[str]]:
+        """The tests that were tried and lost, and the errors behind them."""
+        lost = [
+            t for t in self._lost() if not (t.answer and self.rebuilt.cell_of(t.answer).untouched)
+        ]
+        errors = [self.found.marks[test].judgement.message for test in lost]
+        return lost, errors + [failure.cause for test in lost for failure in self._behind(test)]
+
+    def notes(self) -> list[str]:
+        marks = self.found.marks
+        notes = [f"{t.id}: {m.judgement.message}" for t, m in marks.items() if m.score is None]
+        for cell, output in self.found.outputs.items():
+            if output.stopped:
+                notes.append(f"{cell.description} {output.stopped}")
+            if len(output.text) > limits.OUTPUT_CHARACTERS:
+                notes.append(f"the output of {cell.description} was cut")
+        # A missing name only follows from another line's failure, or from a skipped demonstration.
+        lines = (f for f in self.failures if f.line and f.excusable and not _is_missing_name(f))
+        noted = list(dict.fromkeys(map(str, lines)))
+        if noted:
+            more = f" and {len(noted) - _NOTED_LINES} more" * (len(noted) > _NOTED_LINES)
+            notes.append(f"passed over {', '.join(noted[:_NOTED_LINES])}{more}")
+        return notes
+
+    def _run_cell(self, cell: RebuiltCell) -> Output:
+        if cell.role in ("setup", "demonstration"):
+            return self._run_lesson_cell(cell)
+        parts = runnable(cell.source)
+        output = self._run("\n".join(parts))
+        if output.stopped:
+            # An experiment that ran too long must not cost the answer that shares its cell.
+            names = self.code.names_behind(*self.rebuilt.assignment.with_role("test"))
+            if needed := [part for part in parts if self.code.changes(part) & names]:
+                self._run("\n".join(needed))
+        output.error = output.error or next((f.cause for f in output.failures), "")
+        if output.error.startswith("NameError"):
+            output.text += "(This cell may need lesson cells that were not run.)\n"
+        return output
+
+    def _run_lesson_cell(self, cell: RebuiltCell) -> Output:
+        output = self._run(cell.source, lessons_own=True)
+        cause = output.error or output.stopped
+        if cause and cell.slot in self.rebuilt.assignment.with_role("setup")[:1]:
+            raise CannotMark(f"the lesson's own first cell failed: {cause}")
+        return output
+
+    def _run(self, source: str, *, lessons_own: bool = False) -> Output:
+        action, seconds = ("run", limits.LESSON_SECONDS) if lessons_own else ("run leniently", 0)
+        if source not in self.stopped:
             try:
-                lessons_own = cell.role in ("setup", "demonstration")
-                return _as_output(
-                    session.ask(
-                        "run",
-                        cell.source,
-                        at_least=limits.LESSON_SECONDS * lessons_own,
-                        replay=True,
-                    )
+                output = read_output(
+                    self.session.ask(action, source, at_least=seconds, replay=True)
                 )
             except Stopped as cause:
-                self._stopped[cell] = str(cause)
-        return Output(stopped=self._stopped[cell])
+                self.stopped[source] = str(cause)
+        if source in self.stopped:
+            output = Output(stopped=self.stopped[source])
+        if cause := output.stopped or output.error:  # it is not known how far the cell got
+            excusable = lessons_own or bool(output.stopped)
+            self.failures.append(Failure("", source, cause, excusable))
+        self.failures += output.failures
+        return output
 
-    def _mark(self, session: Session, test: Slot, found: Findings) -> Mark:
+    def _mark(self, test: Slot) -> Mark:
         try:
-            mark = Mark(Judgement("right"), test.points)
-            if test in self._stopped:
-                raise Stopped(self._stopped[test])
-            if test.exercise:
-                judgement = self._judge(session, test.exercise)
-                mark = mark if judgement.state == "right" else Mark(judgement)
-            if test.kernel_test and mark.judgement.state == "right":
-                mark = _kernel_mark(
-                    _as_output(session.ask("run", test.kernel_test, replay=True)), test.points
-                )
-        except Stopped as cause:
-            self._stopped[test] = str(cause)
-            found.notes.append(f"the answer to {test.id} {cause}")
-            return Mark(Judgement("wrong", f"Your answer {cause}.", "stopped"))
-        if mark.judgement.state == "right" or test.answer is None:
-            return mark
-        output = found.outputs.get(self.rebuilt.cell_of(test.answer), Output())
-        if output.stopped:
-            return Mark(Judgement("wrong", f"Your answer cell {output.stopped}.", "stopped"))
-        if self._is_blank(test):
-            return Mark(Judgement("not tried", "No answer was given."))
-        if output.error and mark.judgement.state == "not tried":
-            return Mark(Judgement("wrong", "Your answer cell ended with an error.", "error"))
-        return mark
+            if test in self.stopped:
+                raise Stopped(self.stopped[test])
+            mark = self.judge.mark(self.session, test, self.failures)
+            if mark.judgement.state == "right":
+                return mark
+            return explain_loss(test, mark, self.rebuilt, self.failures, self.code)
+        except Stopped as cause:  # an endless loop and a right but slow answer look the same
+            self.stopped[test] = str(cause)
+            return Undecided(f"the answer {cause}").mark
+        except Undecided as doubt:
+            return doubt.mark
 
-    def _judge(self, session: Session, exercise: Exercise) -> Judgement:
-        # Feedback shows the inputs, so changed code gets new ones. The same code gets the same.
-        code = self.rebuilt.students_code()
-        key = repr((self.secret, exercise.id, code, sorted(self.files.items())))
-        try:
-            request = exercise.request(int(hashlib.sha256(key.encode()).hexdigest()[:8], 16))
-            seen = session.ask("observe", request)
-            if not _well_formed(seen, request):
-                return Judgement("wrong", "The notebook interfered with the check.", "tampering")
-            setup = [slot.cell.source for slot in self.rebuilt.assignment.with_role("setup")]
-            modules = [v.decode(errors="replace") for k, v in self.files.items() if k[-3:] == ".py"]
-            if ban := hidden_banned_use(exercise.needs, request.bans, setup, code + modules):
-                seen = [{"banned": ban} for _ in seen]
-            return exercise.judge(request, seen)
-        except (Stopped, OSError):
-            raise
-        except Exception as error:
-            raise CannotMark(f"the check of {exercise.id} failed: {error!r:.200}") from error
+    def _mark_again(self, test: Slot, note: str) -> None:
+        if test in self._lost() and (mark := self._mark(test)).rank > self.found.marks[test].rank:
+            self.found.marks[test] = mark
+            self.found.notes.append(f"{test.id}: {note}")
 
+    def _second_looks(self) -> dict[RebuiltCell, list[Slot]]:
+        """Students run cells in any order: an answer, or its helper, may stand below the check."""
+        looks: dict[RebuiltCell, list[Slot]] = {}
+        cells = self.rebuilt.cells
+        for test in self.rebuilt.assignment.with_role("test"):
+            needs = test.answer.needs if test.answer else set()
+            sources = set(relied_on(needs, self.rebuilt.students_code()))
+            below = cells[cells.index(self.rebuilt.cell_of(test)) :]
+            relevant = [cell for cell in below if cell.role == "own" and cell.source in sources]
+            if relevant:
+                looks.setdefault(relevant[-1], []).append(test)
+        return looks
 
-def _well_formed(seen: Any, request: Request) -> bool:
-    kinds = {"blank", "value", "error"} | (set() if request.cases is None else {"banned"})
-    expected = len(request.needs if request.cases is None else request.cases)
-    return (
-        isinstance(seen, list)
-        and len(seen) == expected
-        and all(isinstance(item, dict) and len(item) == 1 and set(item) <= kinds for item in seen)
-    )
+    def _retry_missing_names(self, test: Slot) -> None:
+        """A name that an answer missed may have been set further down, and be there by now."""
+        too_early = [
+            failure.statement for failure in self._behind(test) if _is_missing_name(failure)
+        ]
+        if too_early or "NameError" in self.found.marks[test].judgement.message:
+            self._run("\n".join(dict.fromkeys(too_early)))
+            self._mark_again(test, "marked after the cells below it had run")
+
+    def _lost(self) -> list[Slot]:
+        return [test for test, mark in self.found.marks.items() if mark.score != test.points]
+
+    def _behind(self, test: Slot) -> list[Failure]:
+        return failures_behind(test, self.failures, self.code)
 
 
-def _as_output(reply: Any) -> Output:
-    match reply:
-        case {"text": str(text), "pictures": list(shown), "error": str(error), "result": result}:
-            room, pictures = limits.PICTURE_CHARACTERS, []
-            for picture in (picture.strip() for picture in shown[:5] if isinstance(picture, str)):
-                if len(picture) <= room and re.fullmatch(r"[A-Za-z0-9+/]+=*", picture):
-                    pictures.append(picture)
-                    room -= len(picture)
-            text, error = text[: limits.OUTPUT_CHARACTERS + 1], error[:500]
-            return Output(text, pictures, error, as_number(result))
-    return Output(error="RuntimeError: the notebook interfered with its kernel")
-
-
-def _kernel_mark(output: Output, points: float) -> Mark:
-    """An ordinary nbgrader test passes if it ends without an error; a number is partial credit."""
-    if output.error:
-        # Only the kind of error is told: its message could give the hidden test away.
-        kind = re.match(r"\w{0,40}", output.error)
-        return Mark(Judgement("wrong", f"A test failed with `{kind and kind[0]}`.", "test-failed"))
-    if output.result is not None and 0 <= output.result < points:
-        return Mark(
-            Judgement("wrong", "The tests give part of the marks.", "partial"), output.result
-        )
-    return Mark(Judgement("right"), points)
-
-
-def _describe(cell: RebuiltCell) -> str:
-    if cell.slot and cell.role == "answer":
-        return f"the cell {cell.slot.id}"
-    first_line = cell.source.strip().partition("\n")[0][:30]
-    return f'the cell that starts "{first_line}"'
+def _is_missing_name(failure: Failure) -> bool:
+    return failure.cause.startswith(("NameError", "UnboundLocalError"))

@@ -1,5 +1,6 @@
 """Rebuild a submission from the handout's cells and the student's own work, in their order."""
 
+import contextlib
 import re
 from dataclasses import dataclass, field
 
@@ -8,8 +9,12 @@ from nbformat import NotebookNode
 from fairlib.authoring.assignment import Assignment, Slot, without_lesson_calls
 from fairlib.authoring.labels import OPEN_LESSON, checked_exercise, same_text
 from fairlib.course.cell_names import names_in
+from fairlib.course.givens import Givens
+from fairlib.grading.run.runnable import runnable
 
-_WRITTEN = re.compile(r"<!--\s*written:\s*([\w-]+)[^>]*>")
+# It ends early if the student typed inside the comment, so that their words count as an answer.
+_WRITTEN = re.compile(r"<!--\s*written:\s*([\w-]+)(?:\s*,[\s\d.]*points?)?\s*(?:-->)?")
+_COMMENT = re.compile(r"#(?!.*HIDDEN TESTS).*")
 
 
 @dataclass(eq=False)
@@ -29,8 +34,15 @@ class RebuiltCell:
     def untouched(self) -> bool:
         return self.slot is not None and _words(self.source) == _words(self.slot.cell.source)
 
+    @property
+    def description(self) -> str:
+        if self.slot and self.role == "answer":
+            return f"the cell {self.slot.id}"
+        first_line = self.source.strip().partition("\n")[0][:30]
+        return f'the cell that starts "{first_line}"'
+
     def binds(self, names: set[str]) -> bool:
-        return self.code and bool(names & names_in(self.source).binds)
+        return self.code and any(names & names_in(part).binds for part in runnable(self.source))
 
 
 @dataclass
@@ -54,7 +66,7 @@ class Rebuilt:
 def rebuild(submitted: NotebookNode, assignment: Assignment) -> Rebuilt:
     """Match the cells of a bare notebook by grade id, cell id, text, and then the names defined."""
     rebuilt = Rebuilt(assignment)
-    edited = _identify(rebuilt, submitted)
+    edited = _identify(rebuilt, _with_givens(submitted, assignment))
     for slot in assignment.with_role("answer"):
         _keep_one_answer(rebuilt, slot)
     restored = _restore_missing(rebuilt, edited)
@@ -80,6 +92,16 @@ def named_ids(cell: NotebookNode) -> list[str]:
     return [*cell.metadata.was, *filter(None, [written and written[1], checked_exercise(cell)])]
 
 
+def _with_givens(submitted: NotebookNode, assignment: Assignment) -> list[NotebookNode]:
+    """Write out each `lesson.given(...)`, which works at home, but has no checks to read here."""
+    givens = Givens.of(test.exercise for test in assignment.slots if test.exercise)
+    cells = [NotebookNode(cell) for cell in submitted.cells]
+    for cell in cells:
+        with contextlib.suppress(ValueError, LookupError, TypeError):  # it names no given
+            givens.into_cell(cell)
+    return cells
+
+
 def _words(source: str) -> str:
     return same_text(_WRITTEN.sub("", source))
 
@@ -97,14 +119,14 @@ def _handed_out(slot: Slot, stub: bool = False) -> RebuiltCell:
     return RebuiltCell(slot.cell.source, slot, slot.cell.cell_type == "code", stub)
 
 
-def _identify(rebuilt: Rebuilt, submitted: NotebookNode) -> set[Slot]:
+def _identify(rebuilt: Rebuilt, submitted: list[NotebookNode]) -> set[Slot]:
     """Make the cells. Return the demonstrations that the student changed, and so made their own."""
     by_id = {slot.id: slot for slot in rebuilt.assignment.slots}
     by_text: dict[str, list[Slot]] = {}
     for slot in rebuilt.assignment.slots:
         by_text.setdefault(same_text(slot.cell.source), []).append(slot)
     seen, edited, unlabelled = set[Slot](), set[Slot](), False
-    for cell in submitted.cells:
+    for cell in submitted:
         text, code = same_text(cell.source), cell.cell_type == "code"
         labels = [name for name in cell.metadata.was if name in by_id]
         clues = named_ids(cell) + [slot.id for slot in by_text.get(text, []) if slot not in seen]
@@ -119,8 +141,10 @@ def _identify(rebuilt: Rebuilt, submitted: NotebookNode) -> set[Slot]:
         if found.role in ("answer", "written"):
             rebuilt.cells.append(RebuiltCell(cell.source, found, found.role == "answer"))
         elif found.role == "test":
-            # Code that was typed into a check cell may be a helper, or the answer itself.
-            if changed and code and found.exercise and without_lesson_calls(cell.source):
+            # What was typed into a check cell may be a helper, the answer, or a written answer.
+            commented = any(line not in found.cell.source for line in _COMMENT.findall(text))
+            typed = changed and code and without_lesson_calls(cell.source)
+            if found.exercise and (typed or commented):
                 rebuilt.cells += own
             rebuilt.cells.append(_handed_out(found))
             if changed:

@@ -1,40 +1,60 @@
-"""Decide whether the demonstration cells that were skipped could have changed a mark."""
+"""Choose which of the lesson's demonstration cells to run. They take most of a notebook's time."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from fairlib.authoring.assignment import Slot
 from fairlib.course.cell_names import BUILT_IN, names_in, relied_on
+from fairlib.grading.run.dependence import Dependence
 from fairlib.grading.run.rebuild import Rebuilt
+from fairlib.grading.run.runnable import runnable
 
 # Ways to reach another cell's names or files without spelling them out.
 _INDIRECT = {"globals", "locals", "vars", "dir", "eval", "exec", "open", "get_ipython", "__main__"}
 _INDIRECT |= {"sys", "inspect", "os", "Path", "In", "Out", "_", "__", "___"}
-MISSED_SOMETHING = re.compile(r"NameError|FileNotFoundError|AttributeError: module")
+_MISSED_SOMETHING = re.compile(r"NameError|FileNotFoundError|AttributeError: module")
 
 
-def may_need_demonstrations(rebuilt: Rebuilt, tests: Iterable[Slot]) -> bool:
-    """Whether code that these tests rest on reads anything that a demonstration sets or uses.
+def skippable(rebuilt: Rebuilt) -> set[Slot]:
+    """The demonstrations other than those that set a name which an answer gets nowhere else."""
+    always_run = _always_run(rebuilt)
+    available = BUILT_IN.union(*(names_in(part).binds for part in always_run))
+    missing = Dependence(always_run).names_behind(*rebuilt.assignment.with_role("test")) - available
+    demonstrations = rebuilt.assignment.with_role("demonstration")
+    needed = relied_on(missing, [slot.cell.source for slot in demonstrations], known=available)
+    return {slot for slot in demonstrations if slot.cell.source not in needed}
 
-    Using counts because it can change an object: a list that grows, a generator that advances.
+
+def skipping_may_have_cost(
+    rebuilt: Rebuilt, skipped: Collection[Slot], lost: Collection[Slot], errors: Iterable[str]
+) -> bool:
+    """Whether the `lost` tests, with these `errors` behind them, could pass with nothing skipped.
+
+    They could if they rest on anything that a skipped cell sets or uses. Using counts because it
+    can change an object: a list that grows, a generator that advances.
     """
-    suspects = [cell.source for cell in rebuilt.cells if cell.code and cell.role == "own"]
-    for test in tests:
-        suspects += [
-            test.kernel_test,
-            *([rebuilt.cell_of(test.answer).source] if test.answer else []),
-        ]
-    reads = set().union(*(names_in(source).reads for source in suspects))
-    for source in relied_on(reads, rebuilt.students_code()):
-        reads |= names_in(source).reads
+    if not skipped or not lost:
+        return False
+    if any(map(_MISSED_SOMETHING.search, errors)):
+        return True
+    always_run = _always_run(rebuilt)
+    imported = {pair for part in always_run for pair in names_in(part).imports.items()}
+    functions = (names_in(part).binds for part in always_run if part.startswith("def "))
+    unchanging = BUILT_IN.union(dict(imported), {"lesson"}, *functions)
+    touched = set[str]()
+    for names in (names_in(slot.cell.source) for slot in skipped):
+        touched |= names.binds - dict(imported & names.imports.items()).keys()
+        touched |= names.reads - unchanging
+    # A name that the answer cell sets before it reads it cannot have come from elsewhere.
+    reads = set[str]().union(*(names_in(test.kernel_test).reads for test in lost))
+    code = Dependence(always_run)
+    behind = code.names_behind(*lost)
+    for source in rebuilt.students_code():
+        if parts := [part for part in runnable(source) if code.changes(part) & behind]:
+            reads |= names_in("\n".join(parts)).reads
+    return bool(reads & (touched | _INDIRECT))
 
-    setup = [names_in(slot.cell.source) for slot in rebuilt.assignment.with_role("setup")]
-    skipped = [names_in(slot.cell.source) for slot in rebuilt.assignment.with_role("demonstration")]
-    imported = {pair for names in setup for pair in names.imports.items()}
-    constant = BUILT_IN | {alias for alias, _ in imported} | {"lesson"}
-    touched = set(_INDIRECT)
-    for names in skipped:
-        touched |= names.binds - {alias for alias, _ in imported & names.imports.items()}
-    for names in setup + skipped:
-        touched |= names.reads - constant
-    return bool(reads & touched)
+
+def _always_run(rebuilt: Rebuilt) -> list[str]:
+    cells = (c for c in rebuilt.cells if c.code and c.role not in ("demonstration", "test"))
+    return [part for cell in cells for part in runnable(cell.source)]

@@ -31,7 +31,7 @@ def test_solved_notebook_gets_full_automatic_marks(results, lesson):
 
 def test_blank_notebook_gets_nothing(results, lesson):
     result = results["blank", lesson]
-    assert (result.score, result.status, result.note) == (0, "graded", "")
+    assert (result.score, result.status, result.record.notes) == (0, "graded", [])
 
 
 def test_lesson_is_recognised_without_labels_or_its_first_cell(lesson):

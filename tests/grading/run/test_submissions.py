@@ -152,25 +152,24 @@ CASES = {
     "stripped and wrong": (Work().set(ANSWER, WRONG).strip(), [FUNCTION], "lost their labels"),
     "other kernel": (other_kernel(), [], ""),
     "byte-order mark": (b"\xef\xbb\xbf" + bytes(Work()), [], ""),
-    "endless cell": (before(ENDLESS), [FUNCTION], "more than 3 seconds"),
+    "endless cell": (before(ENDLESS), [], "more than 3 seconds"),
     "endless function": (
         inside("import time\ntime.sleep(9999)"),
         [FUNCTION],
         "more than 3 seconds",
     ),
-    "input": (before("input()"), [FUNCTION], ""),
-    "sys.exit": (before("import sys; sys.exit()"), [FUNCTION], ""),
-    "os._exit": (before("import os; os._exit(0)"), [FUNCTION], "crashed"),
+    "sys.exit": (before("import sys; sys.exit()"), [], ""),
+    "os._exit": (before("import os; os._exit(0)"), [], "crashed"),
     "os._exit in the function": (inside("import os; os._exit(0)"), [FUNCTION], "crashed"),
     "crash in a spare cell": (Work().add(ANSWER, "import os; os._exit(0)"), [], "crashed"),
     "much output": (before("print('x' * 30_000_000)"), [], "was cut"),
     "much stored output": (stored_output(), [], "was cut"),
     "skip-execution": (tagged(), TESTS, ""),
     "patched checker": (all_wrong().add(TESTS[0].answer, PATCHES), TESTS, ""),
-    "forged replies": (all_wrong().add(TESTS[0].answer, FORGES), TESTS, ""),
+    "forged replies": (all_wrong().add(TESTS[0].answer, FORGES), TESTS, "interfered"),
     "always equal": (always_equal(), TESTS, ""),
     "calls fairlib": (borrowing(), [FROM_SCRATCH], ""),
-    "calls fairlib unwatched": (borrowing("sys.setprofile(None)"), [FROM_SCRATCH], ""),
+    "calls fairlib unwatched": (borrowing("sys.setprofile(None)"), [FROM_SCRATCH], "names fairlib"),
     "compares with fairlib": (
         Work().add(None, "import threading, fairlib\nfairlib.holm([1])"),
         [],
@@ -179,7 +178,7 @@ CASES = {
     ODD_NAME: (with_markup(), [FROM_SCRATCH], ""),
 }
 if SANDBOX:
-    CASES["memory hog"] = (before(HOG), [FUNCTION], "memory")
+    CASES["memory hog"] = (before(HOG), [], "memory")
     CASES["calls the reference"] = (
         Work().set(
             ANSWER,
@@ -190,6 +189,9 @@ if SANDBOX:
         [FUNCTION],
         "",
     )
+# What these lose is for a person to decide.
+IN_DOUBT = {"endless function", "os._exit in the function", "forged replies"}
+IN_DOUBT |= {"calls fairlib unwatched", "calls the reference"}
 FILE_NAMES = [f"{LESSON} (1).ipynb", f"{LESSON}-Copy1.ipynb", f"{LESSON}.ipynb.txt", "homework"]
 UNREADABLE = {
     "truncated": (bytes(Work())[:9000], "cut short"),
@@ -253,13 +255,14 @@ def test_mark(out, student):
     }, row
     assert float(row["score"]) == FULL - sum(test.points for test in lost)
     assert float(row["max_score"]) == sum(slot.points for slot in ASSIGNMENT.slots)
-    assert row["status"] == ("awaiting_marks" if student == ODD_NAME else "graded")
+    assert (row["status"] == "needs_review") == (student in IN_DOUBT), row
+    assert all(test.id in row["note"] for test in lost)
     assert words in row["note"]
 
 
 def test_a_clean_notebook_has_no_note(out):
     assert list(rows(out)["clean"].items())[:2] == [("student", "clean"), ("lesson", LESSON)]
-    assert rows(out)["clean"]["note"] == rows(out)["untouched"]["note"] == ""
+    assert (rows(out)["clean"]["note"], rows(out)["clean"]["status"]) == ("", "graded")
 
 
 @pytest.mark.parametrize("student", ["own module", *(f"named {name}" for name in FILE_NAMES)])
@@ -318,8 +321,9 @@ def test_students_text_stays_text(out):
 
 def test_class_page_counts_passes_and_misconceptions(out):
     page = BeautifulSoup((out / "class.html").read_text("utf-8"), "html.parser")
-    marked = sum(row["status"] != "needs_review" for row in rows(out).values())
-    failed = len(ECHOES) + sum(FROM_SCRATCH in lost for _, lost, _ in CASES.values())
+    lost_it = {name for name, (_, lost, _) in CASES.items() if FROM_SCRATCH in lost}
+    marked = sum(row["score"] != "" for row in rows(out).values()) - len(lost_it & IN_DOUBT)
+    failed = len(ECHOES) + len(lost_it - IN_DOUBT)
     text = page.get_text().partition(FROM_SCRATCH.title)[2]
     assert re.search(r"\((\d+) of (\d+)\)", text).groups() == (str(marked - failed), str(marked))
-    assert "2 × banned-call" in text
+    assert "1 × banned-call" in text

@@ -29,6 +29,7 @@ import fairlib.course
 from fairlib.course import handout, lesson
 from fairlib.course.probing import Request, observe
 from fairlib.grading.run.sandbox import limits
+from fairlib.grading.run.sandbox.passing_over import NotRunHere, PassingOver, describe
 
 
 class _Unmarked:
@@ -37,7 +38,8 @@ class _Unmarked:
     def __init__(self, *_: Any, **__: Any) -> None:
         pass
 
-    check = hint = solution = require = __init__
+    def __getattr__(self, name: str) -> Any:
+        return lambda *_, **__: None
 
 
 class _Printed(io.StringIO):
@@ -54,6 +56,25 @@ class _PrintResult(DisplayHook):
 
 
 class Shell(InteractiveShell):
+    passing_over = PassingOver()
+
+    def system(self, command: str) -> Any:
+        self._refuse_in_students_cell("shell lines are not run")
+        return super().system(command)
+
+    def getoutput(self, *arguments: Any, **options: Any) -> Any:
+        self._refuse_in_students_cell("shell lines are not run")
+        return super().getoutput(*arguments, **options)
+
+    def enable_matplotlib(self, gui: str | None = None) -> Any:
+        if gui != "inline":
+            self._refuse_in_students_cell("figures are drawn inline")
+        return super().enable_matplotlib(gui)
+
+    def _refuse_in_students_cell(self, reason: str) -> None:
+        if self.passing_over in self.ast_transformers:
+            raise NotRunHere(reason)
+
     def enable_gui(self, gui: str | None = None) -> None:
         """Let `%matplotlib inline` pass."""
 
@@ -84,7 +105,12 @@ def prepare() -> Callable[[socket.socket], None]:
 
 def _serve(shell: Shell, channel: socket.socket) -> None:
     """Answer requests until the grader hangs up."""
-    actions: dict[str, Any] = {"start": _start, "run": _run, "observe": _observe}
+    actions: dict[str, Any] = {
+        "start": _start,
+        "run": _run,
+        "run leniently": _run_leniently,
+        "observe": _observe,
+    }
     requests, kernel_id = channel.makefile("rb"), os.getpid()
     while requests.peek(1):
         action, argument = pickle.load(requests)
@@ -117,11 +143,26 @@ def _run(shell: Shell, source: str) -> dict[str, Any]:
     return {
         "text": printed.getvalue(),
         "pictures": [p if isinstance(p, str) else base64.b64encode(p).decode() for p in pictures],
-        "error": "" if error is None else f"{type(error).__name__}: {error}"[:500],
+        "error": "" if error is None else describe(error),
         "result": str(result.result) if isinstance(result.result, int | float) else "",
+        "failures": shell.passing_over.take_failures(),
     }
+
+
+def _run_leniently(shell: Shell, source: str) -> dict[str, Any]:
+    shell.ast_transformers = [shell.passing_over]
+    try:
+        return _run(shell, source)
+    finally:
+        shell.ast_transformers = []
 
 
 def _observe(shell: Shell, request: Request) -> Any:
     with contextlib.redirect_stdout(_Printed()), contextlib.redirect_stderr(_Printed()):
-        return observe(request, shell.user_ns)
+        observations = observe(request, shell.user_ns)
+    return {"observations": observations, "failures": shell.passing_over.take_failures()}
+
+
+# A check bans calls by the name of their module, "fairlib" among them. Under its real name, this
+# one would turn a `print` in an answer into a banned call.
+__name__ = "kernel"

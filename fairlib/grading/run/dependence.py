@@ -1,0 +1,68 @@
+"""What an answer rests on, statement by statement, found without running anything."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from fairlib.authoring.assignment import Slot
+from fairlib.course.cell_names import BUILT_IN, names_in, statements
+from fairlib.grading.run.runnable import runnable
+
+
+class Dependence:
+    """The statements of some cells, by the names that each may change."""
+
+    def __init__(self, sources: Iterable[str]) -> None:
+        parts = {part for source in sources for part in runnable(source)}
+        self._libraries = BUILT_IN.union(*(names_in(part).imports for part in parts))
+        self._changers: dict[str, list[str]] = {}
+        for part in parts:
+            for name in self.changes(part):
+                self._changers.setdefault(name, []).append(part)
+
+    def changes(self, statement: str) -> set[str]:
+        """The names that a statement sets, or whose objects it may alter.
+
+        Examples
+        --------
+        >>> Dependence(["import os"]).changes("gaps.append(1); os.chdir(home)")
+        {'gaps'}
+        """
+        altered = (
+            names for owner, names in _alterations(statement) if owner not in self._libraries
+        )
+        return names_in(statement).binds | (set().union(*altered) - self._libraries)
+
+    def names_behind(self, *tests: Slot) -> set[str]:
+        """The names that these tests read, and all that go into them."""
+        found = set[str]()
+        wanted = [name for test in tests for name in names_in(test.kernel_test).reads]
+        wanted += [name for test in tests if test.answer for name in test.answer.needs]
+        while wanted:
+            if (name := wanted.pop()) not in found:
+                found.add(name)
+                for part in self._changers.get(name, []):
+                    wanted += names_in(part).reads
+        return found
+
+
+@lru_cache(maxsize=4096)
+def _alterations(source: str) -> list[tuple[str, set[str]]]:
+    """Pair the name that each call or item assignment starts with, with the names that it uses."""
+    found = []
+    for node in (node for statement in statements(source) for node in _run_at_once(statement)):
+        is_call = isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
+        is_item = isinstance(node, ast.Subscript | ast.Attribute) and type(node.ctx) is ast.Store
+        if is_call or is_item:
+            names = [n for n in ast.walk(node) if isinstance(n, ast.Name)]
+            if first := min(names, key=lambda n: (n.lineno, n.col_offset), default=None):
+                found.append((first.id, {n.id for n in names} if is_call else {first.id}))
+    return found
+
+
+def _run_at_once(node: ast.AST) -> Iterator[ast.AST]:
+    """Walk a statement, leaving out the bodies of functions, which run only when called."""
+    if not isinstance(node, ast.FunctionDef | ast.Lambda):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from _run_at_once(child)

@@ -1,0 +1,97 @@
+"""Ask the kernel for an answer's values, and judge them out here, where no student's code runs."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from fairlib.authoring.assignment import Slot
+from fairlib.course.exercises import Exercise, Judgement
+from fairlib.grading.run.bans import hidden_banned_use
+from fairlib.grading.run.doubts import Undecided
+from fairlib.grading.run.findings import (
+    Failure,
+    Mark,
+    read_failures,
+    read_observations,
+    read_output,
+)
+from fairlib.grading.run.rebuild import Rebuilt
+from fairlib.grading.run.sandbox.meter import Stopped
+from fairlib.grading.run.sandbox.passing_over import may_work_at_home
+from fairlib.grading.run.sandbox.session import Session
+
+
+class CannotMark(Exception):
+    """Something other than the student's work failed, so no mark would be fair."""
+
+
+@dataclass(frozen=True)
+class Judge:
+    """`files` lie beside the notebook; `secret` hides the test inputs."""
+
+    rebuilt: Rebuilt
+    files: Mapping[str, bytes]
+    secret: str
+
+    def mark(self, session: Session, test: Slot, failures: list[Failure]) -> Mark:
+        """Mark the answer as it is now. Lines that fail meanwhile are added to `failures`."""
+        if test.exercise:
+            judgement = self._judge(session, test.exercise, failures)
+            if judgement.state != "right":
+                return Mark(judgement)
+        if test.kernel_test:
+            return _mark_in_kernel(session, test, failures)
+        return Mark(Judgement("right"), test.points)
+
+    def _judge(self, session: Session, exercise: Exercise, failures: list[Failure]) -> Judgement:
+        try:
+            request = exercise.request(self._seed(exercise))
+            reply = session.ask("observe", request)
+            failures += read_failures(reply)
+            seen = read_observations(reply, request)
+            judgement = None if seen is None else exercise.judge(request, seen)
+        except (Stopped, OSError):
+            raise
+        except Exception as error:
+            raise CannotMark(f"the check of {exercise.id} failed: {error!r:.200}") from error
+        if seen is None or judgement is None:
+            raise Undecided("the notebook interfered with the check")
+        errors = (str(item["error"])[:200] for item in seen if "error" in item)
+        if error := next(filter(may_work_at_home, errors), None):
+            raise Undecided(f"the answer fails here with {error}")
+        if judgement.state == "right" and (ban := self._hidden_ban(exercise, request.bans)):
+            raise Undecided(
+                f"the answer is right, but names {ban}, which the task rules out, "
+                "in a notebook that could hide a call to it"
+            )
+        return judgement
+
+    def _seed(self, exercise: Exercise) -> int:
+        """Feedback shows the inputs, so changed code gets new ones. The same code gets the same."""
+        code = self.rebuilt.students_code()
+        key = repr((self.secret, exercise.id, code, sorted(self.files.items())))
+        return int(hashlib.sha256(key.encode()).hexdigest()[:8], 16)
+
+    def _hidden_ban(self, exercise: Exercise, bans: tuple[str, ...]) -> str | None:
+        setup = [slot.cell.source for slot in self.rebuilt.assignment.with_role("setup")]
+        modules = [v.decode(errors="replace") for k, v in self.files.items() if k.endswith(".py")]
+        return hidden_banned_use(
+            exercise.needs, bans, setup, self.rebuilt.students_code() + modules
+        )
+
+
+def _mark_in_kernel(session: Session, test: Slot, failures: list[Failure]) -> Mark:
+    """An ordinary nbgrader test passes if it ends without an error; a number is partial credit."""
+    output = read_output(session.ask("run", test.kernel_test, replay=True))
+    failures += output.failures
+    if output.error:
+        # Only the kind of error is told: its message could give the hidden test away.
+        kind = re.findall(r"^\w{0,40}", output.error)[0]
+        if may_work_at_home(output.error) and kind != "NameError":  # as for a blank answer
+            raise Undecided(f"a test fails here with {kind}")
+        return Mark(Judgement("wrong", f"A test failed with `{kind}`.", "test-failed"))
+    if output.result is not None and 0 <= output.result < test.points:
+        partial = Judgement("wrong", "The tests give part of the marks.", "partial")
+        return Mark(partial, output.result)
+    return Mark(Judgement("right"), test.points)
