@@ -20,8 +20,8 @@ Codes = NDArray[np.intp]
 def find_copies(rows: Rows, classify: bool) -> Codes | None:
     """A number per row that its copies share; None if rows repeat rarely, or only by chance.
 
-    Rows that agree by chance more often agree in part: in one half of the features but not the
-    other, or in the features but not the target. Copies agree in everything or in little.
+    Rows that agree by chance more often agree in part: in the first half of the features but not
+    in the rest, or in the features but not the target. Copies agree in everything or in little.
     """
     table = _as_table(rows.X)
     columns = table.iloc if isinstance(table, pd.DataFrame) else table
@@ -32,12 +32,11 @@ def find_copies(rows: Rows, classify: bool) -> Codes | None:
     sides = [columns[:, :middle], columns[:, middle:]] if middle else [table]
     halves = [_row_codes(side) for side in sides]
     features = _joint(halves[0], halves[-1])
-    cuts = [halves] if len(halves) == 2 else []
-    whole = features
-    if rows.y is not None:
-        targets = _row_codes(_as_table(rows.y))
-        whole = _joint(features, targets)
-        cuts.append([features, targets])
+    targets = np.zeros_like(features) if rows.y is None else _row_codes(_as_table(rows.y))
+    whole = _joint(features, targets)
+    cuts = [(features, targets)]
+    if middle:
+        cuts.append((halves[0], _joint(halves[1], targets)))
     classes = rows.classes if classify else None
     enough = features.max() + 1 >= _LEAST_DISTINCT_ROWS and _are_many(whole, classes)
     return whole if enough and all(_agree_beyond_chance(*cut) for cut in cuts) else None
