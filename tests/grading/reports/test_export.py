@@ -177,6 +177,13 @@ def test_groups_that_moodle_writes_alike_get_no_mark(fill):
     assert fill(text, "Grade", graded(in_moodle("RD 1_5")))[1] == text
 
 
+def test_names_retyped_in_a_spreadsheet_still_match(fill):
+    text = MOODLE.replace("O'Neil", "O\u2019NEIL").replace("R&D_1", "r&d_1", 1)
+    for folder, marks in {"Zoë ONeil_11": ("15", "", ""), "RD 1_5": ("15", "15", "")}.items():
+        written = fill(text.format("", "", ""), "Grade", graded(in_moodle(folder)))[1]
+        assert written == text.format(*marks)
+
+
 def test_a_namesake_from_outside_the_worksheet_gets_no_row(fill):
     results = graded({in_moodle("Jo Doe_12"): 12, in_moodle("Al Roe_99"): 4})
     assert fill(MOODLE.format("", "", ""), "Grade", results)[1] == MOODLE.format("", "15", "")

@@ -62,7 +62,7 @@ def match(labels: Sequence[Label], rows: Sequence[Row]) -> list[Match]:
     def one(label: Label, name: str, found: list[Row]) -> Match:
         if members := by_group.get(name):
             namesakes = set(by_name.get(name, [])) - set(members)
-            if namesakes or len({row.group for row in members}) > 1:
+            if namesakes or len({fold(row.group) for row in members}) > 1:
                 return Match(remark="the name fits a group, and another group or student too")
             return Match(members)
         if found or same_assignment:
@@ -74,7 +74,9 @@ def match(labels: Sequence[Label], rows: Sequence[Row]) -> list[Match]:
 
 def _as_folder(name: str) -> str:
     """A name as Moodle writes it into a download, where `&` has passed through HTML."""
-    return fold(re.sub(r"""&?amp;|[&<>"`|':\\/]""", "", name.replace("_", " ")))
+    return fold(
+        re.sub(r"""&?amp;|[&<>"`|':\\/\u2018\u2019\u201c\u201d]""", "", name.replace("_", " "))
+    )
 
 
 def _folder_names(row: Row) -> set[str]:
