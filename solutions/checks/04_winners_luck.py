@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 from scipy.stats import binom, norm
+from sklearn.datasets import make_classification
 from sklearn.model_selection import KFold
 
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
-from fairlib.folds import shuffled_folds
+from fairlib.folds import shuffled_folds, stratified_folds
+from fairlib.simulation import NearestMean, Neighbours, Sample, quick_scores
 
 INNER = np.array([[68, 66, 73], [70, 75, 69], [74, 71, 70], [67, 69, 72]])
 OUTER = np.array([[71, 69, 64], [72, 67, 68], [68, 62, 73], [66, 70, 65]])
@@ -20,11 +22,46 @@ PROMISED = INNER.max(axis=1).mean()
 ROWS, CANDIDATES, INNER_K, OUTER_K = 600, 12, 4, 5
 OUTER_TRAINING_ROWS = ROWS - ROWS // OUTER_K
 
-TRUTH = np.array([60.0, 64.0])
-OUTCOMES = TRUTH + np.array(list(product([-6, 6], repeat=2)))
+TRUE_A, TRUE_B, SWING = 60, 64, 6
+TRUTH = np.array([TRUE_A, TRUE_B], dtype=float)
+OUTCOMES = TRUTH + np.array(list(product([-SWING, SWING], repeat=2)))
 
-SIGMA = np.sqrt(0.75 * 0.25 / 300)
-LARGEST_OF_100 = norm.expect(lambda z: z * 100 * norm.cdf(z) ** 99)
+SEEDS, TEST_ROWS, SEED_ACCURACY = 100, 300, 0.75
+SIGMA = np.sqrt(SEED_ACCURACY * (1 - SEED_ACCURACY) / TEST_ROWS)
+LARGEST_NORMAL = norm.expect(lambda z: z * SEEDS * norm.cdf(z) ** (SEEDS - 1))
+
+RECIPE = {
+    "n_samples": 100,
+    "n_features": 10,
+    "n_informative": 3,
+    "class_sep": 0.6,
+    "random_state": 5,
+}
+NEIGHBOUR_COUNTS, AUDIT_INNER_K = list(range(1, 30, 2)), 4
+
+
+def audit() -> tuple[float, float, float, float]:
+    """The baseline's score, and the search's best, nested and cross-validated-again scores."""
+    table = Sample(*make_classification(**RECIPE))
+    folds = stratified_folds(table.y, repeats=1)
+    candidates = [Neighbours(count) for count in NEIGHBOUR_COUNTS]
+
+    def search(rows: np.ndarray) -> np.ndarray:
+        splits = [(rows[a], rows[b]) for a, b in KFold(AUDIT_INNER_K).split(rows)]
+        return np.array([quick_scores(model, table, splits).mean() for model in candidates])
+
+    flat = search(np.arange(len(table.y)))
+    nested = [quick_scores(candidates[search(a).argmax()], table, [(a, b)]) for a, b in folds]
+    again = quick_scores(candidates[flat.argmax()], table, folds)
+    return (
+        quick_scores(NearestMean(), table, folds).mean(),
+        flat.max(),
+        float(np.mean(nested)),
+        again.mean(),
+    )
+
+
+BASELINE_SCORE, CLAIMED_SCORE, AUDITED_SCORE, WINNER_AGAIN = audit()
 
 
 def as_fraction(per_cent: float) -> Mistake:
@@ -40,6 +77,76 @@ def guessing_contests(rng: np.random.Generator) -> list[dict[str, Any]]:
             ((30, 90), 100, (60, 66)),
         ]
     ]
+
+
+def unequal_candidates(rng: np.random.Generator) -> list[dict[str, Any]]:
+    """The best candidate stands first, so that ties go to it however the learner finds the top."""
+    cases = []
+    for count, rows in [(6, 10), (10, 25)]:
+        best = rng.uniform(0.6, 0.7)
+        accuracies = np.linspace(best, best - rng.uniform(0.2, 0.25), count).round(2)
+        cases.append({"true_accuracies": accuracies, "rows": rows, "n_searches": 3000})
+    return cases
+
+
+def chances_of_winning(true_accuracies: np.ndarray, rows: int) -> np.ndarray:
+    """The exact chance that each candidate (a line) wins with each number of hits (a column)."""
+    hits, accuracy = np.arange(rows + 1), np.c_[true_accuracies]
+    below, not_above = binom.cdf(hits - 1, rows, accuracy), binom.cdf(hits, rows, accuracy)
+    unbeaten = [
+        below[:at].prod(axis=0) * not_above[at + 1 :].prod(axis=0) for at in range(len(accuracy))
+    ]
+    return binom.pmf(hits, rows, accuracy) * unbeaten
+
+
+def exact_luck(true_accuracies: np.ndarray, rows: int, n_searches: int, power: int = 1) -> float:
+    lucks = np.arange(rows + 1) / rows - np.c_[true_accuracies]
+    return np.sum(chances_of_winning(true_accuracies, rows) * lucks**power)
+
+
+def within_monte_carlo_error(
+    value: Any, true_accuracies: np.ndarray, rows: int, n_searches: int
+) -> Mistake | None:
+    luck, square = (exact_luck(true_accuracies, rows, n_searches, power) for power in (1, 2))
+    # Five Monte Carlo errors, and room for an answer that is rounded to three decimals.
+    reach = 5 * np.sqrt((square - luck**2) / n_searches) + 0.0005
+    if abs(float(value) - luck) <= reach:
+        return None
+    top_score = chances_of_winning(true_accuracies, rows).sum(axis=0) @ np.arange(rows + 1) / rows
+    slips = [
+        Mistake(
+            "against-the-best",
+            top_score - true_accuracies.max(),
+            "You subtract the true accuracy of the best candidate, but the best does not always "
+            "win. Subtract that of each search's own winner.",
+        ),
+        Mistake(
+            "against-the-average",
+            top_score - true_accuracies.mean(),
+            "You subtract the candidates' average true accuracy, which counts the winner's real "
+            "skill as luck. Subtract the true accuracy of each search's own winner.",
+        ),
+        Mistake(
+            "score-not-luck",
+            top_score,
+            "That is the winner's mean score. Its luck is that score minus its true accuracy.",
+        ),
+        Mistake(
+            "no-selection",
+            0.0,
+            "Your luck averages zero, as it does for a candidate that is named in advance or "
+            "scored afresh. Pick the winner by its drawn score, and use that same score.",
+        ),
+    ]
+    nearest = min(slips, key=lambda slip: abs(float(value) - slip.answer))
+    if abs(float(value) - nearest.answer) <= 1.5 * reach:
+        return nearest
+    return Mistake(
+        "other",
+        None,
+        f"The exact answer is {luck:.3f}, and Monte Carlo error cannot explain the difference. "
+        "Check that each search draws new hits, and that you divide the hits by `rows`.",
+    )
 
 
 def error(x: np.ndarray, y: np.ndarray, degree: int, train: np.ndarray, test: np.ndarray) -> float:
@@ -85,18 +192,22 @@ LOOP_MISTAKES = [
         (
             "chosen-on-test",
             "test-rows",
-            "You picked the degree with the best test error. Only the inner loop may choose.",
+            "You picked the degree by the test rows. Only the inner loop may choose.",
         ),
         (
             "index-as-degree",
             "index",
             "`argmin` gives a position in `degrees`. Look up the degree that stands there.",
         ),
-        ("largest-error", "largest", "These are errors, so the best degree has the smallest."),
+        (
+            "largest-error",
+            "largest",
+            "These are squared errors, so the best degree has the smallest.",
+        ),
         (
             "inner-score-reported",
             "inner-score",
-            "That is the winner's inner error, luck included. Score it on the outer test rows.",
+            "That is the winner's inner score, luck included. Score it on the outer test rows.",
         ),
     ]
 ]
@@ -127,6 +238,7 @@ EXERCISES = [
         "nested_by_hand",
         title="The same steps",
         stars=1,
+        givens={"inner_table": INNER, "outer_table": OUTER},
         answers={
             "nested_score": Number(
                 NESTED,
@@ -157,7 +269,7 @@ EXERCISES = [
             ),
         },
         hints=[
-            "In each row of the table, mark the largest of the three inner scores.",
+            "In each line of the inner table, mark the largest of the three scores.",
             "Mark the same candidate's outer score. Average each set of four marks.",
         ],
         explanation="The outer scores had no part in the choice, so they carry none of its luck.",
@@ -166,6 +278,12 @@ EXERCISES = [
         "inside_the_loops",
         title="Inside the two loops",
         stars=1,
+        givens={
+            "table_rows": ROWS,
+            "grid_size": CANDIDATES,
+            "k_inner": INNER_K,
+            "k_outer": OUTER_K,
+        },
         answers={
             "inner_training_rows": Number(
                 OUTER_TRAINING_ROWS - OUTER_TRAINING_ROWS // INNER_K,
@@ -219,6 +337,7 @@ EXERCISES = [
         "promised_and_delivered",
         title="What is promised, what is delivered",
         stars=2,
+        givens={"true_a": TRUE_A, "true_b": TRUE_B, "swing": SWING},
         answers={
             "average_reported": Number(
                 OUTCOMES.max(axis=1).mean(),
@@ -304,9 +423,10 @@ EXERCISES = [
         "best_seed",
         title="Find the fault",
         stars=2,
+        givens={"n_seeds": SEEDS, "test_rows": TEST_ROWS, "seed_accuracy": SEED_ACCURACY},
         answers={
             "luck_ceiling": Number(
-                SIGMA * LARGEST_OF_100,
+                SIGMA * LARGEST_NORMAL,
                 [
                     Mistake(
                         "sigma-only",
@@ -315,12 +435,12 @@ EXERCISES = [
                     ),
                     Mistake(
                         "coin-variance",
-                        np.sqrt(0.25 / 300) * LARGEST_OF_100,
+                        np.sqrt(0.25 / TEST_ROWS) * LARGEST_NORMAL,
                         "You used an accuracy of one half for the noise. These networks do better.",
                     ),
                     Mistake(
                         "score-not-luck",
-                        0.75 + SIGMA * LARGEST_OF_100,
+                        SEED_ACCURACY + SIGMA * LARGEST_NORMAL,
                         "That is the reported score. The luck is its excess over the truth.",
                     ),
                 ],
@@ -338,7 +458,7 @@ EXERCISES = [
                     Mistake(
                         "error-bar-cures-bias",
                         ["a", "c", "d", "e"],
-                        "An error bar shows noise. It does not move a centre that is too high.",
+                        "An interval shows the noise, but leaves its centre too high.",
                     ),
                     Mistake(
                         "mean-refused",
@@ -349,12 +469,90 @@ EXERCISES = [
             ),
         },
         hints=[
-            "A seed is a candidate like any other. What are the n, C and true accuracy here?",
-            "Multiply one score's standard deviation by the entry for C in the lesson's table. "
+            "A seed is a candidate like any other. What are the n, M and true accuracy here?",
+            "Multiply one score's standard deviation by the entry for M in the lesson's table. "
             "For each remedy, ask whether the rows behind the reported number made a choice.",
         ],
         explanation="Picking a seed is a search, and the test set was its inner loop. Real seeds "
-        "share many errors, so their luck is below this ceiling, but it is not zero.",
+        "share many mistakes, so they have less luck than independent candidates, but not none.",
+    ),
+    Function(
+        "simulate_curse",
+        title="Simulate the winner's curse",
+        stars=2,
+        name="average_luck",
+        inputs=unequal_candidates,
+        reference=exact_luck,
+        accepts=within_monte_carlo_error,
+        hints=[
+            "Write one search first: draw every candidate's hits, and turn them into scores.",
+            "`argmax` gives the winner's position. Use that position twice, once in the scores "
+            "and once in `true_accuracies`. Then repeat, and average the differences.",
+        ],
+        explanation="In a simulation you know the truth, so you can subtract it and average. "
+        "That is how any bias is measured. Try `average_luck(np.array([0.9, 0.6]), 100, 3000)`: "
+        "a candidate that wins whatever its luck is not cursed.",
+    ),
+    Values(
+        "audit_tuning",
+        title="Audit a tuned model",
+        stars=2,
+        givens={
+            "recipe": RECIPE,
+            "neighbour_counts": NEIGHBOUR_COUNTS,
+            "audit_k_inner": AUDIT_INNER_K,
+            "claimed_score": CLAIMED_SCORE,
+            "baseline_score": BASELINE_SCORE,
+        },
+        answers={
+            "fair_gap": Number(
+                AUDITED_SCORE - BASELINE_SCORE,
+                [
+                    Mistake(
+                        "inner-score-reported",
+                        CLAIMED_SCORE - BASELINE_SCORE,
+                        "That is your colleague's gap, with the winner's luck still in it. "
+                        "Put the search itself among the models of `fl.evaluate`.",
+                    ),
+                    Mistake(
+                        "winner-scored-again",
+                        WINNER_AGAIN - BASELINE_SCORE,
+                        "You scored `best_estimator_`, which was chosen with the help of every "
+                        "test row. Evaluate the search, so that each split chooses for itself.",
+                    ),
+                    Mistake(
+                        "score-not-gap",
+                        AUDITED_SCORE,
+                        "That is the nested score. Subtract the baseline's score from it.",
+                    ),
+                ],
+                tolerance=0.001,
+            ),
+            "fair_verdict": Choice(
+                "undecided",
+                ["better", "worse", "equivalent", "undecided"],
+                [
+                    Mistake(
+                        "sign-as-verdict",
+                        "better",
+                        "A positive gap is not enough. Set it beside its standard error.",
+                    ),
+                    Mistake(
+                        "undecided-as-equal",
+                        "equivalent",
+                        "Finding no difference does not show that there is none. "
+                        "Look at how wide the interval is.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "Give `fl.evaluate` a dict with the baseline and the search, and `folds=new_folds`.",
+            "Print `fl.compare(scores, baseline=...)`, with the name that you gave the baseline.",
+        ],
+        explanation="Most of the claimed lead is gone once the search is scored on rows that it "
+        "never saw. What is left is small beside its standard error, so this table cannot say "
+        "which procedure is better.",
     ),
     Function(
         "nested_errors",
@@ -368,7 +566,7 @@ EXERCISES = [
         hints=[
             "Write it for one outer split first: choose a degree using `train` alone, "
             "then call the helper once with `train` and `test`.",
-            "For each degree, average the helper's error over `train[a]`, `train[b]`, "
+            "For each degree, average `squared_error` over `train[a]`, `train[b]`, "
             "for `a, b` in `inner_cv.split(train)`. Keep the degree with the smallest average.",
         ],
         explanation="The test rows appear in one place only, after the degree has been chosen.",

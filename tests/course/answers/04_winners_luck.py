@@ -9,6 +9,24 @@ def nested_errors(x, y, degrees, outer_splits, inner_cv):
             return squared_error(x, y, degree, train, test)
         yield {result}
 """
+CURSE = """
+def average_luck(truth, rows, n_searches):
+    seen = np.random.default_rng(5).binomial(rows, truth, (n_searches, len(truth))) / rows
+    return np.mean({})
+"""
+ROW_BY_ROW = """
+def average_luck(truth, rows, n_searches):
+    legacy, total = np.random.RandomState(1), 0
+    for _ in range(n_searches):
+        seen = (legacy.rand(rows, len(truth)) < truth).mean(axis=0)
+        score, true = max(zip(seen, truth))
+        total += score - true
+    return round(total / n_searches, 3)
+"""
+AUDIT = """
+scores = fl.evaluate({{"mean": nearest_mean, "k-NN": {}}}, X_new, y_new, folds=new_folds)
+fair_gap, fair_verdict = scores["k-NN"].mean() - scores["mean"].mean(), "Undecided"
+"""
 
 
 def loops(rows="train", split="rows[a], rows[b]", result="outer(min(degrees, key=inner))"):
@@ -60,6 +78,24 @@ ANSWERS = {
             ("luck_ceiling = 0.025", "sigma-only"),
             ("luck_ceiling = 0.0724", "coin-variance"),
             ("sound_remedies = list('acde')", "error-bar-cures-bias"),
+        ],
+    },
+    "simulate_curse": {
+        "right": [CURSE.format("seen.max(1) - truth[seen.argmax(1)]"), ROW_BY_ROW],
+        "wrong": [
+            (CURSE.format("seen.max(1) - truth.max()"), "against-the-best"),
+            (CURSE.format("seen.max(1) - truth.mean()"), "against-the-average"),
+            (CURSE.format("seen.max(1)"), "score-not-luck"),
+            (CURSE.format("seen[:, truth.argmax()] - truth.max()"), "no-selection"),
+            (CURSE.format("rows * seen.max(1) - truth[seen.argmax(1)]"), "other"),
+        ],
+    },
+    "audit_tuning": {
+        "right": [AUDIT.format("knn_search")],
+        "wrong": [
+            (AUDIT.format("knn_search.fit(X_new, y_new).best_estimator_"), "winner-scored-again"),
+            ("fair_verdict = 'better'", "sign-as-verdict"),
+            ("fair_verdict = 'equivalent'", "undecided-as-equal"),
         ],
     },
     "nested_errors": {
