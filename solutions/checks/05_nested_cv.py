@@ -7,17 +7,52 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binom
+from sklearn.datasets import make_regression
+from sklearn.model_selection import KFold
 
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
+from fairlib.folds import shuffled_folds
+from fairlib.simulation import LeastSquares, Sample, quick_scores
 
-SHARES = np.array([0.5, 0.4, 0.1])
+COLOUR_SHARES = {"red": 0.5, "green": 0.4, "blue": 0.1}
+SHARES = np.array(list(COLOUR_SHARES.values()))
 AGREE = SHARES @ SHARES  # the chance that two rows have the same label
-FEWEST_FOLDS = math.ceil(1 / (1 - 0.93))
+LEAST_SHARE = 0.93
+FEWEST_FOLDS = math.ceil(1 / (1 - LEAST_SHARE))
 
-ERRORS = (0.310, 0.230, 0.180)  # at 50, 100 and 200 rows
-FIRST_DROP, SECOND_DROP = -np.diff(ERRORS)
-ALPHA = math.log2(FIRST_DROP / SECOND_DROP)
-LIMIT = ERRORS[2] - SECOND_DROP / (2**ALPHA - 1)
+CURVE_ROWS, ALL_ROWS = [50, 100, 200], 300
+ERROR_RATES = [0.310, 0.230, 0.180]
+FIRST_DROP, SECOND_DROP = -np.diff(ERROR_RATES)
+EXPONENT = math.log2(FIRST_DROP / SECOND_DROP)
+LIMIT = ERROR_RATES[2] - SECOND_DROP / (2**EXPONENT - 1)
+SHRINKAGE = (CURVE_ROWS[2] / ALL_ROWS) ** EXPONENT
+
+RECIPE = {"n_samples": 75, "n_features": 45, "n_informative": 45, "noise": 300, "random_state": 2}
+TARGET_UNIT, PENALTIES = 100, [0.3, 1, 3, 10, 30, 100]
+INNER_K, OUTER_K, REPEATS = 4, 5, 3
+ROWS = RECIPE["n_samples"]
+TRAINING_ROWS = ROWS - ROWS // OUTER_K
+
+
+def ridge_study() -> tuple[float, float, float, float]:
+    """Mean squared errors: the plain line's, and ridge's flat, nested and scored-again ones."""
+    X, y = make_regression(**RECIPE)
+    table, folds = Sample(X, y / TARGET_UNIT), shuffled_folds(y, OUTER_K, REPEATS)
+    ridges = [LeastSquares(penalty=penalty) for penalty in PENALTIES]
+
+    def mse(model: LeastSquares, splits: Any) -> float:
+        return -quick_scores(model, table, splits).mean()
+
+    def search(rows: NDArray) -> tuple[LeastSquares, float]:
+        splits = [(rows[a], rows[b]) for a, b in KFold(INNER_K).split(rows)]
+        return min(((ridge, mse(ridge, splits)) for ridge in ridges), key=lambda tried: tried[1])
+
+    winner, flat = search(np.arange(ROWS))
+    nested = np.mean([mse(search(train)[0], [(train, test)]) for train, test in folds])
+    return mse(LeastSquares(), folds), flat, float(nested), mse(winner, folds)
+
+
+PLAIN_MSE, FLAT_MSE, NESTED_MSE, AGAIN_MSE = ridge_study()
 
 
 def paired_studies(rng: np.random.Generator) -> list[dict[str, Any]]:
@@ -77,11 +112,67 @@ def winning_score(p_first: float, p_second: float, rows: int) -> float:
     return np.sum(joint_chances(p_first, p_second, rows) * np.maximum.outer(shares, shares))
 
 
+def small_folds(rng: np.random.Generator) -> list[dict[str, Any]]:
+    """Tiny folds make the luck of each leak many Monte Carlo errors large."""
+    cases = []
+    for fold_rows, lead in ((1, 0.1), (2, -0.3)):
+        first = round(rng.uniform(0.45, 0.55), 2)
+        candidates = {"p_first": first, "p_second": round(first - lead, 2)}
+        cases.append(candidates | {"k": 3, "fold_rows": fold_rows, "n_sets": 4000})
+    return cases
+
+
+def expected_nested(p_first: float, p_second: float, k: int, fold_rows: int, n_sets: int) -> float:
+    return kept_score(p_first, p_second, (k - 1) * fold_rows)
+
+
+def within_monte_carlo_error(value: Any, **case: Any) -> Mistake | None:
+    exact, k, fold_rows = expected_nested(**case), case["k"], case["fold_rows"]
+    # One fold's accuracy has a variance of 0.25 / fold_rows or so, and the mean of k has less.
+    reach = 4.5 * math.sqrt(0.25 / fold_rows / case["n_sets"])
+    if abs(float(value) - exact) <= reach:
+        return None
+    leaks = [
+        (
+            "flat-score",
+            k,
+            "That is the flat score: the test fold's hits helped to choose the winner. "
+            "Choose on the other folds alone.",
+        ),
+        (
+            "inner-best",
+            k - 1,
+            "That is the winner's accuracy on the folds that chose it. "
+            "Score it on the fold that was left out.",
+        ),
+        (
+            "chose-on-outer",
+            1,
+            "You keep whichever candidate does better on the test fold. Choose on the other folds.",
+        ),
+    ]
+    slips = [
+        Mistake(name, winning_score(case["p_first"], case["p_second"], folds * fold_rows), message)
+        for name, folds, message in leaks
+    ]
+    nearest = min(slips, key=lambda slip: abs(float(value) - slip.answer))
+    if abs(float(value) - nearest.answer) <= reach:
+        return nearest
+    return Mistake(
+        "other",
+        None,
+        f"The exact answer is {exact:.3f}, and Monte Carlo error cannot explain the difference. "
+        "Check that each split chooses by the total hits of all the other folds, that a tie "
+        "goes to the first, and that you divide the hits by `fold_rows`.",
+    )
+
+
 EXERCISES = [
     Values(
         "read_the_table",
         title="Three labels",
         stars=1,
+        givens={"colour_shares": COLOUR_SHARES},
         answers={
             "chance_of_zero": Number(
                 1 - AGREE,
@@ -133,6 +224,7 @@ EXERCISES = [
         "promises",
         title="What the theorem promises",
         stars=1,
+        givens={"least_share": LEAST_SHARE},
         answers={
             "promises": Choice(
                 ["a", "c", "e"],
@@ -141,29 +233,29 @@ EXERCISES = [
                     Mistake(
                         "best-candidate",
                         list("abce"),
-                        "The search does not always find the best candidate, and the target "
+                        "The search does not always find the best candidate, and the estimand "
                         "includes its wrong choices.",
                     ),
                     Mistake(
                         "always-pessimistic",
                         list("acde"),
-                        "The pessimism holds on average at most. Many teams in the first figure "
+                        "The pessimism holds on average at most. Many teams in the scatter plot "
                         "lie to the right of the diagonal.",
                     ),
                     Mistake(
                         "needs-good-search",
                         list("ce"),
-                        "Where does the proof need the search to choose well?",
+                        "Does any of the four assumptions ask the search to choose well?",
                     ),
                     Mistake(
                         "needs-all-folds",
                         list("ae"),
-                        "Read step 3 again: how many folds has it used so far?",
+                        "Is one outer score right on average by itself, or only their mean?",
                     ),
                     Mistake(
                         "grid-adds-bias",
                         list("ac"),
-                        "A larger grid flatters the inner score. Does the proof count candidates?",
+                        "A larger grid inflates the inner score. Does any assumption forbid it?",
                     ),
                 ],
             ),
@@ -173,23 +265,23 @@ EXERCISES = [
                     Mistake(
                         "rounded-down",
                         FEWEST_FOLDS - 1,
-                        "Work out (K − 1)/K for that K: it falls just short.",
+                        "Work out (k − 1)/k for that k: it falls just short.",
                     ),
-                    Mistake("not-whole", 1 / (1 - 0.93), "Folds come in whole numbers."),
+                    Mistake("not-whole", 1 / (1 - LEAST_SHARE), "Folds come in whole numbers."),
                 ],
             ),
         },
         hints=[
-            "The proof assumes nothing about what the procedure does with its training rows.",
-            "For each claim, ask what the target is, and whether the claim is about an average. "
-            "For K, the test fold's share 1/K may be 7% at most.",
+            "The theorem assumes nothing about what the procedure does with its training rows.",
+            "For each claim, ask what the estimand is, and whether the claim is about an average. "
+            f"The test fold's share of the rows, 1/k, may be {1 - LEAST_SHARE:.0%} at most.",
         ],
         explanation="A poor search is just another procedure, and it is scored without bias. "
         "One fold is unbiased too; more folds only cut the noise.",
     ),
     Function(
         "bias_and_error",
-        title="A bias with its error",
+        title="A bias with its Monte Carlo error",
         stars=2,
         name="bias_and_error",
         inputs=paired_studies,
@@ -204,14 +296,14 @@ EXERCISES = [
             Mistake(
                 "truth-taken-as-fixed",
                 bias_with(lambda a, b: standard_error(a)),
-                "That is the error of the mean estimate. Most of it comes from easy and hard "
-                "populations, which cancel when you subtract each seed's truth.",
+                "That is the standard error of the mean estimate. Most of it comes from easy and "
+                "hard populations, which cancel when you subtract each seed's truth.",
             ),
             Mistake(
                 "sd-not-error",
                 bias_with(lambda a, b: np.std(a - b, ddof=1)),
-                "That is the spread of one seed's miss. The error of a mean shrinks with the "
-                "square root of the number of seeds.",
+                "That is the spread of one seed's miss. The standard error of a mean shrinks "
+                "with the square root of the number of seeds.",
             ),
             Mistake(
                 "population-sd",
@@ -226,7 +318,7 @@ EXERCISES = [
             Mistake(
                 "sign",
                 lambda a, b: (np.mean(b - a), standard_error(a - b)),
-                "Bias is the estimate minus the truth, so that flattery is positive.",
+                "Bias is the estimate minus the truth, so that optimism is positive.",
             ),
         ],
         bans=["fairlib"],
@@ -249,17 +341,17 @@ EXERCISES = [
                 "pooled-choice",
                 lambda inner, outer: outer[:, inner.mean(axis=0).argmin()].mean(),
                 "The leak is still there. One split's test rows are training rows in every "
-                "other split, so they shape those splits' inner errors.",
+                "other split, so they shape those splits' inner scores.",
             ),
             Mistake(
                 "chose-on-outer",
                 lambda inner, outer: outer.min(axis=1).mean(),
-                "Now the test rows choose the winner outright. Choose by the inner errors.",
+                "Now the test rows choose the winner outright. Choose by `inner_errors`.",
             ),
             Mistake(
                 "inner-best",
                 lambda inner, outer: inner.min(axis=1).mean(),
-                "Those are the errors that chose the winners. Report their outer errors.",
+                "Those are the scores that chose the winners. Report the winners' outer scores.",
             ),
             Mistake(
                 "every-split-every-winner",
@@ -275,86 +367,97 @@ EXERCISES = [
             Mistake(
                 "largest-error",
                 lambda inner, outer: at_picks(outer, inner.argmax(axis=1)),
-                "These are errors, so the smallest wins.",
+                "These are squared errors, so the smallest wins.",
             ),
         ],
         hints=[
-            "Which rows were used to compute the inner errors of the second split?",
+            "Which rows were used to compute the second split's line of `inner_errors`?",
             "A split's winner may depend on that split's line of `inner_errors` and on nothing "
             "else.",
         ],
-        explanation="Averaging the inner errors over the splits lets every row vote on the "
+        explanation="Averaging `inner_errors` over the splits lets every row vote on the "
         "winner that it later tests. That breaks assumption 3.",
     ),
     Values(
-        "power_law",
-        title="Extrapolate on paper",
+        "tuned_ridge",
+        title="Does tuning pay on a new table?",
         stars=2,
+        givens={
+            "recipe": RECIPE,
+            "target_unit": TARGET_UNIT,
+            "penalties": PENALTIES,
+            "k_inner": INNER_K,
+            "k_outer": OUTER_K,
+            "repeats": REPEATS,
+        },
         answers={
-            "alpha": Number(
-                ALPHA,
+            "ridge_mse": Number(
+                NESTED_MSE,
                 [
                     Mistake(
-                        "no-limit",
-                        math.log2(ERRORS[first] / ERRORS[last]) / (last - first),
-                        "That assumes that the error falls to zero. Subtract one error from "
-                        "another to get rid of L.",
-                    )
-                    for first, last in ((0, 1), (1, 2), (0, 2))
-                ]
-                + [
-                    Mistake(
-                        "natural-log",
-                        math.log(FIRST_DROP / SECOND_DROP),
-                        "The sizes double, so you need the logarithm to base 2.",
+                        "flat-score",
+                        FLAT_MSE,
+                        "That is the search's own best score. Give the search to `fl.evaluate`, "
+                        "which adds the outer loop.",
                     ),
                     Mistake(
-                        "ratio-not-exponent",
-                        SECOND_DROP / FIRST_DROP,
-                        "That is the factor by which a doubling shrinks the drop. It equals one "
-                        "half to the power alpha.",
+                        "winner-scored-again",
+                        AGAIN_MSE,
+                        "You scored one `alpha` that was chosen on all the rows. Evaluate the "
+                        "search itself, so that each split chooses on its own training rows.",
+                    ),
+                    Mistake("baseline-score", PLAIN_MSE, "That is the plain regression's score."),
+                    Mistake(
+                        "negated",
+                        -NESTED_MSE,
+                        "That is scikit-learn's score, which is minus the mean squared error.",
+                    ),
+                ],
+                digits=3,
+            ),
+            "rows_trained_on": Number(
+                TRAINING_ROWS,
+                [
+                    Mistake(
+                        "all-rows",
+                        ROWS,
+                        "Only the shipped model trains on all the rows, and it is never scored.",
+                    ),
+                    Mistake(
+                        "inner-rows",
+                        TRAINING_ROWS - TRAINING_ROWS // INNER_K,
+                        "The candidates train on that many, but the winner is then refitted.",
                     ),
                 ],
             ),
-            "limit": Number(
-                LIMIT,
+            "supported": Choice(
+                "b",
+                list("abcd"),
                 [
                     Mistake(
-                        "one-more-drop",
-                        ERRORS[2] - SECOND_DROP,
-                        "The error goes on falling with every doubling. Add up all the drops "
-                        "that are still to come.",
-                    )
-                ],
-                tolerance=0.001,
-            ),
-            "error_at_300": Number(
-                LIMIT + (ERRORS[2] - LIMIT) * (200 / 300) ** ALPHA,
-                [
-                    Mistake(
-                        "scaled-the-limit",
-                        ERRORS[2] * (200 / 300) ** ALPHA,
-                        "Only the part of the error above the limit shrinks.",
+                        "one-model",
+                        "a",
+                        "The nested score is a noisy estimate, and its estimand is an average "
+                        "over training sets, not the score of one fitted model.",
                     ),
                     Mistake(
-                        "straight-line",
-                        ERRORS[2] - SECOND_DROP,
-                        "That continues in a straight line, but the curve flattens.",
+                        "any-size",
+                        "c",
+                        "You have measured one point of each learning curve. With more rows the "
+                        "curves may meet.",
                     ),
+                    Mistake("verdict-misread", "d", "Look at the verdict in the table again."),
                 ],
-                tolerance=0.001,
             ),
         },
         hints=[
-            "Write down the drop from 50 to 100 rows, and the drop from 100 to 200. Neither "
-            "contains L.",
-            "Each doubling divides the distance to the limit, and so the next drop, by 2 to the "
-            "power alpha.",
-            "Once you have the limit, scale the distance to it at 200 rows by 200/300 to the "
-            "power alpha.",
+            "Give `fl.evaluate` a dict with both models, and pass `folds=` and `scoring=`.",
+            "Print `fl.compare(scores, baseline=...)`, which shows each mean squared error with "
+            "its natural sign. Then ask how many rows an outer split leaves for training.",
         ],
-        explanation="The exponent rests on a ratio of two small differences. Move one error by "
-        "0.01 and solve again to see where extrapolation gets its variance.",
+        explanation="With nearly as many features as training rows, plain regression overfits "
+        "badly, and the penalty helps. The verdict is about the two procedures at this training "
+        "size: with many more rows, the penalty would have little left to mend.",
     ),
     Function(
         "procedure_score",
@@ -393,5 +496,93 @@ EXERCISES = [
         ],
         explanation="The procedure scores less than its best candidate, because it sometimes "
         "chooses wrongly. Nested cross-validation counts that cost.",
+    ),
+    Function(
+        "simulate_nested",
+        title="Test the theorem by simulation",
+        stars=2,
+        name="mean_nested_score",
+        inputs=small_folds,
+        reference=expected_nested,
+        accepts=within_monte_carlo_error,
+        hints=[
+            "Take one table and one test fold first. The training hits are the column totals "
+            "minus that fold's line.",
+            "The training hits choose the column. The outer score is the test fold's entry in "
+            "that column, divided by `fold_rows`. Average over the folds, then the data sets.",
+        ],
+        explanation="Your mean matches the procedure's exact score with `rows` equal to "
+        "`(k - 1) * fold_rows`, the outer training size, just as the theorem says.",
+    ),
+    Values(
+        "power_law",
+        title="Extrapolate on paper",
+        stars=2,
+        givens={"curve_rows": CURVE_ROWS, "all_rows": ALL_ROWS, "error_rates": ERROR_RATES},
+        answers={
+            "alpha": Number(
+                EXPONENT,
+                [
+                    Mistake(
+                        "no-limit",
+                        math.log2(ERROR_RATES[first] / ERROR_RATES[last]) / (last - first),
+                        "That assumes that the error rate falls to zero. Subtract one error rate "
+                        "from another to get rid of L.",
+                    )
+                    for first, last in ((0, 1), (1, 2), (0, 2))
+                ]
+                + [
+                    Mistake(
+                        "natural-log",
+                        math.log(FIRST_DROP / SECOND_DROP),
+                        "The sizes double, so you need the logarithm to base 2.",
+                    ),
+                    Mistake(
+                        "ratio-not-exponent",
+                        SECOND_DROP / FIRST_DROP,
+                        "That is the factor by which a doubling shrinks the drop. It equals one "
+                        "half to the power of the exponent.",
+                    ),
+                ],
+            ),
+            "limit": Number(
+                LIMIT,
+                [
+                    Mistake(
+                        "one-more-drop",
+                        ERROR_RATES[2] - SECOND_DROP,
+                        "The error rate goes on falling with every doubling. Add up all the "
+                        "drops that are still to come.",
+                    )
+                ],
+                tolerance=0.001,
+            ),
+            "error_at_300": Number(
+                LIMIT + (ERROR_RATES[2] - LIMIT) * SHRINKAGE,
+                [
+                    Mistake(
+                        "scaled-the-limit",
+                        ERROR_RATES[2] * SHRINKAGE,
+                        "Only the part of the error rate above the limit shrinks.",
+                    ),
+                    Mistake(
+                        "straight-line",
+                        ERROR_RATES[2] - SECOND_DROP,
+                        "That continues in a straight line, but the curve flattens.",
+                    ),
+                ],
+                tolerance=0.001,
+            ),
+        },
+        hints=[
+            "Write down the drop in the error rate at each of the two doublings. Neither drop "
+            "contains L.",
+            "Each doubling divides the distance to the limit, and so the next drop, by 2 to the "
+            "power of the exponent.",
+            f"Once you have the limit, scale the distance to it at {CURVE_ROWS[2]} rows by "
+            f"{CURVE_ROWS[2]}/{ALL_ROWS} to the power of the exponent.",
+        ],
+        explanation="The exponent rests on a ratio of two small differences. Move one error "
+        "rate by 0.01 and solve again to see where extrapolation gets its variance.",
     ),
 ]

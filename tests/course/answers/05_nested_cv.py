@@ -6,6 +6,28 @@ def procedure_score(p, r, n):
     )
 """
 BIAS = "from scipy.stats import sem\ndef bias_and_error(e, t): return [e.mean() - t.mean(), {}]"
+RIDGE = """
+scores = fl.evaluate(
+    {{"ridge": {}}}, X_new, y_new, folds=new_folds, scoring="neg_mean_squared_error"
+)
+ridge_mse, rows_trained_on, supported = round(-scores["ridge"].mean(), 1), 60, "B"
+"""
+NESTED = """
+def mean_nested_score(p, r, k, size, n_sets):
+    rng, found = {}, []
+    for _ in range(n_sets):
+        table = rng.binomial(size, [p, r], size=(k, 2)).tolist()
+        total = [sum(column) for column in zip(*table)]
+        for test in table:
+            train = [total[0] - test[0], total[1] - test[1]]
+            found.append({} / size)
+    return np.mean(found)
+"""
+
+
+def nested(hits, generator="np.random.default_rng(3)"):
+    return NESTED.format(generator, hits)
+
 
 ANSWERS = {
     "read_the_table": {
@@ -49,6 +71,28 @@ ANSWERS = {
             ("def nested_error(a, b): return b.min(1).mean()", "chose-on-outer"),
             ("def nested_error(a, b): return a.min(1).mean()", "inner-best"),
             ("def nested_error(a, b): return b[:, a.argmin(1)].mean()", "every-split-every-winner"),
+        ],
+    },
+    "tuned_ridge": {
+        "right": [RIDGE.format("ridge_search")],
+        "wrong": [
+            ("ridge_mse = -ridge_search.fit(X_new, y_new).best_score_", "flat-score"),
+            (RIDGE.format("ridge_search.fit(X_new, y_new).best_estimator_"), "winner-scored-again"),
+            (RIDGE.format("plain_line"), "baseline-score"),
+            ("rows_trained_on = 75", "all-rows"),
+            ("supported = 'c'", "any-size"),
+        ],
+    },
+    "simulate_nested": {
+        "right": [
+            nested("test[train[1] > train[0]]"),
+            nested("test[train.index(max(train))]", "np.random.RandomState(8)"),
+        ],
+        "wrong": [
+            (nested("test[total[1] > total[0]]"), "flat-score"),
+            (nested("max(train) / (k - 1)"), "inner-best"),
+            (nested("max(test)"), "chose-on-outer"),
+            (nested("sum(test) / 2"), "other"),
         ],
     },
     "power_law": {
