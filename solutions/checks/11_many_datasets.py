@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 from scipy import stats
+from sklearn.datasets import make_classification
 
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
+from fairlib.folds import stratified_folds
+from fairlib.simulation import NearestMean, Neighbours, Sample, quick_scores
 from fairlib.stats import critical_difference, rank_models
 
 BEST_IS_ONE = "The ranks are upside down. The best model on a data set gets rank 1."
@@ -18,11 +21,35 @@ ERROR_RATES = np.array([[12, 15, 11], [30, 34, 31], [8, 8, 5], [22, 27, 20], [41
 ON_PAPER = rank_models(dict(zip("PQR", ERROR_RATES.T, strict=True)), lower_is_better=True)
 PAPER_RANKS = np.array(list(ON_PAPER.mean_ranks.values()))
 REVIEWED_RANKS = [1.33, 2.17, 2.83, 3.67]
+REVIEWED_SETS, REVIEWED_FOLDS = 6, 10
+REVIEWED_RESULTS = REVIEWED_SETS * REVIEWED_FOLDS
+CLAIMED_CD = critical_difference(len(REVIEWED_RANKS), REVIEWED_RESULTS)
+REVIEWED_CD = critical_difference(len(REVIEWED_RANKS), REVIEWED_SETS)
+LEVEL, METHODS = 0.05, 5
 MOST_RIVALS = 20
+
+RECIPE = {"n_samples": 100, "n_features": 20, "n_informative": 3, "n_clusters_per_class": 1}
+TABLES = 12
+
+
+def split_scores(seed: int) -> np.ndarray:
+    """One problem's accuracies, with a line for each split and a column for each method."""
+    table = Sample(*make_classification(**RECIPE, random_state=seed))
+    folds = stratified_folds(table.y, repeats=1)
+    methods = (NearestMean(), Neighbours(1), Neighbours(15))
+    return np.transpose([quick_scores(method, table, folds) for method in methods])
+
+
+def mean_ranks(accuracies: np.ndarray) -> np.ndarray:
+    return stats.rankdata(-accuracies.round(9), axis=1).mean(axis=0)
+
+
+BY_SPLIT = np.array([split_scores(seed) for seed in range(TABLES)])
+BENCHMARK_RANKS = mean_ranks(BY_SPLIT.mean(axis=1))
 
 
 def fewest_datasets(n_tests: int, tails: int = 2) -> int:
-    return next(n for n in itertools.count(1) if n_tests * tails / 2**n < 0.05)
+    return next(n for n in itertools.count(1) if n_tests * tails / 2**n < LEVEL)
 
 
 def pairs_apart(n_datasets: int) -> int:
@@ -113,6 +140,7 @@ EXERCISES = [
         "ranks_by_hand",
         title="Five data sets",
         stars=1,
+        givens={"error_rates": ERROR_RATES},
         answers={
             "turn_ranks": Number(
                 PAPER_RANKS,
@@ -123,7 +151,7 @@ EXERCISES = [
                         stats.rankdata(ERROR_RATES, "min", axis=1).mean(axis=0),
                         SHARE_TIES,
                     ),
-                    Mistake("sums", 5 * PAPER_RANKS, "Those are sums. Divide by N."),
+                    Mistake("sums", len(ERROR_RATES) * PAPER_RANKS, "Those are sums. Divide by N."),
                 ],
             ),
             "turn_chi2": Number(
@@ -142,9 +170,9 @@ EXERCISES = [
             ),
         },
         hints=[
-            "These are errors, so the smallest value in a row gets rank 1. Each row's ranks add "
-            "up to 6.",
-            "Here C = 3 and N = 5. Square each mean rank's distance from 2, and add them.",
+            "These are error rates, so the smallest value in a row gets rank 1. Each row's ranks "
+            "add up to 6.",
+            "Here M = 3 and N = 5. Square each mean rank's distance from 2, and add them.",
         ],
         explanation="R has the best mean rank. The F form gives a p-value near 0.03, but trying "
         "every shuffle gives just over 0.05: five data sets are too few for the formula.",
@@ -153,6 +181,7 @@ EXERCISES = [
         "fewest_datasets",
         title="A benchmark too small to decide",
         stars=1,
+        givens={"level": LEVEL, "n_methods": METHODS},
         answers={
             "fewest_for_one_pair": Number(
                 fewest_datasets(1),
@@ -165,16 +194,16 @@ EXERCISES = [
                 ],
             ),
             "fewest_for_five_methods": Number(
-                fewest_datasets(math.comb(5, 2)),
+                fewest_datasets(math.comb(METHODS, 2)),
                 [
                     Mistake(
                         "models-not-pairs",
-                        fewest_datasets(5),
+                        fewest_datasets(METHODS),
                         "Holm's first step multiplies by the number of pairs, not of methods.",
                     ),
                     Mistake(
                         "pairs-twice",
-                        fewest_datasets(5 * 4),
+                        fewest_datasets(math.perm(METHODS, 2)),
                         "A two-sided test covers both orders of a pair, so count each pair once.",
                     ),
                     Mistake(
@@ -196,28 +225,35 @@ EXERCISES = [
         "folds_as_datasets",
         title="Find the fault",
         stars=2,
+        givens={
+            "reviewed_ranks": REVIEWED_RANKS,
+            "reviewed_sets": REVIEWED_SETS,
+            "reviewed_folds": REVIEWED_FOLDS,
+            "reviewed_results": REVIEWED_RESULTS,
+            "claimed_cd": CLAIMED_CD,
+        },
         answers={
             "review_fault": Choice(
                 "b",
                 list("abcd"),
                 [
                     Mistake("wants-means", "a", "Means across data sets mix unlike scales."),
-                    Mistake("wants-holm", "c", "Nemenyi's distance already allows for all pairs."),
+                    Mistake("wants-holm", "c", "Nemenyi's test already allows for all pairs."),
                     Mistake("sees-no-fault", "d", "How many independent problems were tried?"),
                 ],
             ),
             "review_cd": Number(
-                critical_difference(4, 6),
+                REVIEWED_CD,
                 [
                     Mistake(
                         "folds-as-datasets",
-                        critical_difference(4, 60),
+                        CLAIMED_CD,
                         "That is the paper's own value. N counts data sets.",
                     ),
                     Mistake(
                         "one-pair-multiple",
-                        1.96 * math.sqrt(4 * 5 / (6 * 6)),
-                        "1.96 serves one pair. Use the lesson's multiple for four methods.",
+                        1.96 * math.sqrt(4 * 5 / (6 * REVIEWED_SETS)),
+                        "1.96 serves one pair. Use the lesson's multiplier for four methods.",
                     ),
                     Mistake(
                         "lessons-own-value",
@@ -226,17 +262,17 @@ EXERCISES = [
                     ),
                     Mistake(
                         "no-root",
-                        critical_difference(4, 60) * 10,
+                        CLAIMED_CD * REVIEWED_FOLDS,
                         "The distance goes with one over the square root of N.",
                     ),
                 ],
             ),
             "review_pairs": Number(
-                pairs_apart(6),
+                pairs_apart(REVIEWED_SETS),
                 [
                     Mistake(
                         "folds-as-datasets",
-                        pairs_apart(60),
+                        pairs_apart(REVIEWED_RESULTS),
                         "Compare each pair's distance with your new critical difference.",
                     )
                 ],
@@ -248,6 +284,64 @@ EXERCISES = [
         ],
         explanation="Only the best and the worst can be told apart. More folds sharpen each "
         "cell of the table; they never add rows to it.",
+    ),
+    Values(
+        "run_a_benchmark",
+        title="Run a benchmark",
+        stars=2,
+        givens={"recipe": RECIPE, "n_tables": TABLES},
+        answers={
+            "benchmark_ranks": Number(
+                BENCHMARK_RANKS,
+                [
+                    Mistake("upside-down", 4 - BENCHMARK_RANKS, BEST_IS_ONE),
+                    Mistake(
+                        "folds-as-datasets",
+                        mean_ranks(np.concatenate(BY_SPLIT)),
+                        "You ranked the methods on every split. Average each problem's splits "
+                        "first, so that the table has one row for each problem.",
+                    ),
+                    Mistake(
+                        "best-first",
+                        np.sort(BENCHMARK_RANKS),
+                        "The printed table puts the best first. Use the order of `methods`.",
+                    ),
+                    Mistake(
+                        "scores-not-ranks",
+                        BY_SPLIT.mean(axis=(0, 1)),
+                        "Those are mean accuracies. Rank the methods within each problem first.",
+                    ),
+                ],
+            ),
+            "findings": Choice(
+                ["a", "c"],
+                list("abcde"),
+                [
+                    Mistake(
+                        "rank-as-verdict",
+                        list("abc"),
+                        "A better mean rank is no verdict. See which pairs the test decides.",
+                    ),
+                    Mistake(
+                        "undecided-as-equal",
+                        list("acd"),
+                        "The test cannot tell those two apart, which does not make them equal.",
+                    ),
+                    Mistake(
+                        "beyond-the-benchmark",
+                        list("ace"),
+                        "All these problems come from one recipe, so they speak for no other kind.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "Loop over `problems`. For each, keep one number for each method: its mean accuracy.",
+            "Put those means in a data frame with a column for each method, and print "
+            "`fl.rank_models` of it. Its last lines name the pairs that differ.",
+        ],
+        explanation="1-NN is behind both of the others, which this benchmark cannot tell apart. "
+        "Most features here are noise, so on problems of another kind the order may differ.",
     ),
     Function(
         "mixed_metric_ranks",
@@ -316,6 +410,7 @@ EXERCISES = [
         "rig_the_ranking",
         title="Rig a ranking",
         stars=3,
+        givens={"most_rivals": MOST_RIVALS},
         name="rivals_for_b",
         inputs=lopsided_pairs,
         reference=lambda a, b: np.tile(np.c_[np.where(b > a, (a + b) / 2, 0)], MOST_RIVALS),

@@ -14,6 +14,11 @@ RIVALS = """
 def rivals_for_b(a, b):
     return {}
 """
+BENCHMARK = """
+runs = [fl.evaluate(methods, X, y, folds=fl.stratified_folds(y, repeats=1)) for X, y in problems]
+table = {{name: np.{} for name in methods}}
+benchmark_ranks, findings = list(fl.rank_models(table).mean_ranks.values()), "a, c"
+"""
 ONE_RIVAL = "[[high - 0.001 if high > low else 1] * {} for low, high in zip(a, b)]"
 
 ANSWERS = {
@@ -41,6 +46,18 @@ ANSWERS = {
             ("review_fault, review_cd = 'b', 1.46", "one-pair-multiple"),
             ("review_fault, review_cd = 'b', 1.25", "lessons-own-value"),
             ("review_fault, review_cd, review_pairs = 'b', 1.91, 6", "folds-as-datasets"),
+        ],
+    },
+    "run_a_benchmark": {
+        "right": [
+            BENCHMARK.format("mean([run[name] for run in runs], axis=1)"),
+            "benchmark_ranks, findings = [1.71, 2.79, 1.5], 'C and A'",
+        ],
+        "wrong": [
+            (BENCHMARK.format("ravel([run[name] for run in runs])"), "folds-as-datasets"),
+            ("benchmark_ranks = [1.5, 1.71, 2.79]", "best-first"),
+            ("findings = 'abc'", "rank-as-verdict"),
+            ("findings = 'acd'", "undecided-as-equal"),
         ],
     },
     "mixed_metric_ranks": {
