@@ -1,4 +1,4 @@
-"""Coverage of `Scores.interval` on real nested searches: python -m benchmarks.nested_coverage"""
+"""The corrected t interval on real nested searches: python -m benchmarks.nested_coverage"""
 
 from dataclasses import dataclass
 from functools import partial
@@ -25,7 +25,7 @@ from fairlib.stats import corrected_t_interval, naive_interval
 
 N_SETS, N_TRUTH_SETS, N_TRUTH_ROWS = 500, 1000, 1000
 REPEATS = (1, 5)
-INTERVALS = ("ours", "textbook", "naive")
+INTERVALS = ("corrected", "textbook", "naive")
 
 KNN = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 3, 5, 9, 15, 25]}, cv=3)
 TINY_KNN = GridSearchCV(Neighbours(), {"k": [1, 5, 11, 25]}, cv=3)
@@ -82,7 +82,7 @@ def intervals(case: Case, data: Sample) -> dict[str, Any]:
     for repeats in REPEATS:
         scores = nested(case, data.X, data.y, draw(data.y, 5, repeats, data.seed))
         found[f"5x{repeats} estimate"] = scores["search"].mean()
-        found[f"5x{repeats} ours"] = scores.interval("search")
+        found[f"5x{repeats} corrected"] = scores.interval("search", test="corrected-t")
         found[f"5x{repeats} textbook"] = corrected_t_interval(scores["search"], k=5)
         found[f"5x{repeats} naive"] = naive_interval(scores["search"])
     return found
@@ -94,10 +94,13 @@ def cell(case: Case, n_jobs: int) -> dict[str, Estimate]:
     n_train = case.n_rows * 4 // 5
     truth = run(partial(on_fresh_rows, case), n_rows=n_train, n_sets=N_TRUTH_SETS, seed=1).mean()
     found = run(partial(intervals, case), n_rows=case.n_rows, n_sets=N_SETS)
-    figures = {"truth": truth}
+    # The tests recompute the first data set, to notice a change without the whole study.
+    figures = {"truth": truth, "first set": Estimate(np.ptp(found["5x5 corrected"][0]), 0)}
     for design in (f"5x{repeats}" for repeats in REPEATS):
         figures[f"{design} bias"] = found.bias(truth, f"{design} estimate")
-        figures[f"{design} half-width"] = Estimate.of_mean(np.ptp(found[f"{design} ours"], 1) / 2)
+        figures[f"{design} half-width"] = Estimate.of_mean(
+            np.ptp(found[f"{design} corrected"], 1) / 2
+        )
         for name in (f"{design} {interval}" for interval in INTERVALS):
             figures[name] = found.coverage(truth, name)
     return figures
@@ -117,7 +120,7 @@ def tables(results: cells.Results) -> dict[str, str]:
         for name, figures in results.items()
         for design in (f"5x{repeats}" for repeats in REPEATS)
     ]
-    header = ["Search", "Outer folds", *INTERVALS, "Truth", "Bias", "Our half-width"]
+    header = ["Search", "Outer folds", *INTERVALS, "Truth", "Bias", "Corrected half-width"]
     return {"nested coverage": cells.markdown(header, rows)}
 
 

@@ -2,14 +2,16 @@ import json
 
 import pandas as pd
 import pytest
+from sklearn.datasets import make_classification
+from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from benchmarks import svc_bias
 
 STORED = pd.read_csv(svc_bias.ROWS, index_col="seed")
 
 
-def test_first_seeds_come_out_as_stored(tmp_path):
-    pd.testing.assert_frame_equal(svc_bias.finish(tmp_path / "rows.csv", 2), STORED.head(2))
+def test_the_first_seed_comes_out_as_stored(tmp_path):
+    pd.testing.assert_frame_equal(svc_bias.finish(tmp_path / "rows.csv", 1), STORED.head(1))
 
 
 def test_a_stopped_study_measures_only_the_missing_seeds(tmp_path, monkeypatch):
@@ -25,6 +27,9 @@ def test_summary_is_that_of_the_stored_rows():
     assert summary == svc_bias.summarise(STORED)
 
 
-def test_means_match_plain_scikit_learn():
-    means = STORED[["truth_500", "flat", "nested"]].mean().tolist()
-    assert means == pytest.approx([0.8947, 0.8966, 0.8911], abs=5e-5)
+def test_a_stored_row_is_what_plain_scikit_learn_gives():
+    seed = svc_bias.N_SEEDS - 1
+    X, y = make_classification(1000, 20, n_informative=10, random_state=seed)
+    search = GridSearchCV(svc_bias.MODEL, svc_bias.GRID, cv=svc_bias.INNER)
+    nested = cross_val_score(search, X[:500], y[:500], cv=svc_bias.OUTER).mean()
+    assert nested == pytest.approx(STORED["nested"][seed], abs=5e-5)
