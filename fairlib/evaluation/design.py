@@ -27,21 +27,6 @@ def frozen(cv: Any, rows: Rows, classify: bool) -> Folds:
     return Folds(splits, len(rows), design, k, stratified, groups)
 
 
-def time_implied(folds: Folds) -> NDArray[np.intp]:
-    """Each row's place in time, as far as forward blocks without dates show it."""
-    if all(train.max() < test.min() for train, test in folds):
-        return np.arange(folds.n_rows)
-    time = np.zeros(folds.n_rows, dtype=np.intp)
-    for number, (_, test) in enumerate(folds, start=1):
-        time[test] = number
-    return time
-
-
-def gap_of(folds: Folds, time: NDArray[np.intp]) -> int:
-    """How many times forward blocks leave out between training and test."""
-    return max(0, min(int(time[test].min() - time[train].max()) - 1 for train, test in folds))
-
-
 def _read_design(splits: Splits, n_rows: int) -> tuple[Design, int]:
     if _runs_forward(splits, n_rows):
         return "forward blocks", len(splits)

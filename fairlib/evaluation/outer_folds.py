@@ -5,15 +5,21 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from fairlib.columns import dated_index, label_codes, time_codes
+from fairlib.columns import dated_index, label_codes
 from fairlib.evaluation.copies import find_copies
-from fairlib.evaluation.design import frozen, gap_of, time_implied
+from fairlib.evaluation.design import frozen
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.seeds import seeded_splitter, shuffles_unseeded
 from fairlib.evaluation.splits import first_divided, require_whole_groups
-from fairlib.folds import Folds, forward_blocks, group_folds, shuffled_folds, stratified_folds
+from fairlib.evaluation.time_order import (
+    following,
+    gap_of,
+    require_an_agreeing_column,
+    require_undated,
+    time_implied,
+)
+from fairlib.folds import Folds, group_folds, shuffled_folds, stratified_folds
 
 _DEFAULT_K = 5
 
@@ -29,8 +35,10 @@ def outer_folds(asked: Any, rows: Rows, classify: bool) -> tuple[Folds, Rows, li
     folds = _checked(asked, rows) if isinstance(asked, Folds) else frozen(asked, rows, classify)
     if folds.design == "forward blocks":
         if folds.time is None and (dates := dated_index(rows.X, rows.y)) is not None:
-            folds = _following(dates, folds, rows, may_reorder=isinstance(asked, Folds))
+            folds = _checked(following(dates, folds, may_reorder=isinstance(asked, Folds)), rows)
             chosen.append("The dated index gives the order in time.")
+        elif folds.time is None:
+            require_an_agreeing_column(folds, rows.X)
         if rows.groups is None and len(folds) > 1:
             time = time_implied(folds) if folds.time is None else folds.time
             rows = replace(rows, time=time, gap=gap_of(folds, time))
@@ -49,7 +57,7 @@ def outer_folds(asked: Any, rows: Rows, classify: bool) -> tuple[Folds, Rows, li
 def _default_folds(k: Any, rows: Rows, classify: bool) -> tuple[Folds, Rows, list[str]]:
     chosen = []
     if rows.groups is None:
-        _require_undated(rows, classify)
+        require_undated(rows, classify)
         if (copies := find_copies(rows, classify)) is not None:
             rows = replace(rows, groups=copies)
             chosen.append(f"{_count_copies(copies)}, so each row and its copies form a group.")
@@ -63,31 +71,6 @@ def _default_folds(k: Any, rows: Rows, classify: bool) -> tuple[Folds, Rows, lis
     return folds, rows, [f"The folds are the default: {folds.describe()}.", *chosen]
 
 
-def _require_undated(rows: Rows, classify: bool) -> None:
-    if dated_index(rows.X, rows.y) is not None:
-        found, time = "have a dated index", ""
-    elif names := _sorted_date_columns(rows.X):
-        found, time = f"are sorted by {names[0]!r}", f", time=X[{names[0]!r}]"
-    else:
-        return
-    shuffled = "stratified_folds" if classify and rows.classes is not None else "shuffled_folds"
-    raise ValueError(
-        f"The rows {found}, and shuffled folds would train on the future and on each test "
-        f"row's neighbours. Pass folds=fl.forward_blocks(X{time}). If the rows are independent "
-        f"whatever their dates, say so with folds=fl.{shuffled}(y)."
-    )
-
-
-def _sorted_date_columns(X: Any) -> list[Any]:
-    if not isinstance(X, pd.DataFrame):
-        return []
-    return [
-        name
-        for name, dates in X.select_dtypes(["datetime", "datetimetz"]).items()
-        if dates.is_monotonic_increasing != dates.is_monotonic_decreasing
-    ]
-
-
 def _checked(folds: Folds, rows: Rows) -> Folds:
     if folds.n_rows != len(rows):
         raise ValueError(f"The folds are for {folds.n_rows} rows, but X has {len(rows)}.")
@@ -96,20 +79,6 @@ def _checked(folds: Folds, rows: Rows) -> Folds:
     if rows.groups is None or (folds.groups is not None and folds.groups.max() < rows.n_groups):
         return folds
     return replace(folds, groups=label_codes(rows.groups, "groups"))
-
-
-def _following(dates: pd.Index, folds: Folds, rows: Rows, may_reorder: bool) -> Folds:
-    """Forward blocks that were made without the dates, checked against them or made anew."""
-    time = time_codes(dates, "The index")
-    if may_reorder:
-        gap = gap_of(folds, np.arange(len(rows)))
-        return _checked(forward_blocks(len(rows), folds.k, gap, time=time), rows)
-    if len(folds) > 1 and any(time[train].max() > time[test].min() for train, test in folds):
-        raise ValueError(
-            "These splits go by row position, but the dated index is in another order, so they "
-            "train on the future. Pass folds=fl.forward_blocks(X), which follows the dates."
-        )
-    return replace(folds, time=time)
 
 
 def _count_copies(copies: np.ndarray) -> str:

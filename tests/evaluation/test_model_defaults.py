@@ -144,6 +144,11 @@ def test_the_same_call_gives_the_same_scores_and_leaves_the_global_generator_alo
     assert tree.random_state is None and "seeds of 'tree', 'random search'" in first.defaults[1]
 
 
+def test_unseeded_models_get_the_same_scores_in_workers():
+    here, there = (fl.evaluate(UNSEEDED, X, y, folds=FOLDS, n_jobs=n) for n in (1, 2))
+    assert here.to_frame().equals(there.to_frame())
+
+
 def test_unseeded_members_of_an_ensemble_differ_and_a_written_seed_is_kept():
     members = [("a", tree), ("b", tree), ("c", clone(tree).set_params(random_state=7))]
     shipped = run(VotingClassifier(members)).refit("m")

@@ -54,6 +54,14 @@ def test_a_splitter_that_runs_against_the_dates_is_refused():
         run(X=pd.DataFrame(X, DAYS[::-1]), folds=ms.TimeSeriesSplit(3))
 
 
+def test_forward_blocks_are_held_against_a_column_of_dates():
+    panel = pd.DataFrame({"date": np.tile(DAYS[:60], 2)})
+    with pytest.raises(ValueError, match=r"train on the future.*time=X\['date'\]"):
+        run(X=panel, folds=fl.forward_blocks(y))
+    assert run(X=panel, folds=fl.forward_blocks(y, time=panel["date"]))
+    assert run(X=panel.sort_values("date"), folds=fl.forward_blocks(y))
+
+
 oversampled = np.concatenate([np.arange(120), np.tile(np.arange(0, 120, 8), 6)])
 rare = (np.arange(120) % 8 == 0)[oversampled]
 
