@@ -58,8 +58,8 @@ class Judge:
         if seen is None or judgement is None:
             raise Undecided("the notebook interfered with the check")
         errors = (str(item["error"])[:200] for item in seen if "error" in item)
-        if error := next(filter(may_work_at_home, errors), None):
-            raise Undecided(f"the answer fails here with {error}")
+        if cause := next(filter(may_work_at_home, errors), None):
+            raise Undecided(f"the answer fails here with {cause}")
         if judgement.state == "right" and (ban := self._hidden_ban(exercise, request.bans)):
             raise Undecided(
                 f"the answer is right, but names {ban}, which the task rules out, "

@@ -141,8 +141,8 @@ class _Run:
                 output = read_output(
                     self.session.ask(action, source, at_least=seconds, replay=True)
                 )
-            except Stopped as cause:
-                self.stopped[source] = str(cause)
+            except Stopped as stop:
+                self.stopped[source] = str(stop)
         if source in self.stopped:
             output = Output(stopped=self.stopped[source])
         if cause := output.stopped or output.error:  # it is not known how far the cell got
