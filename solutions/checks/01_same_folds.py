@@ -10,11 +10,12 @@ from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 
 A, B = np.array([70, 79, 75, 84, 67]), np.array([74, 81, 80, 85, 75])
 (VAR_A, COV), (_, VAR_B) = np.cov(A, B)
-CLASS_SIZES = (47, 23, 8)
+CLASS_SIZES = [47, 23, 8]
 SD_A, SD_B, SD_D = 0.03, 0.04, 0.02
 UNPAIRED_VARIANCE = SD_A**2 + SD_B**2
 COVARIANCE = (UNPAIRED_VARIANCE - SD_D**2) / 2
-PATIENTS, COMPLETE, K = 600, 450, 5
+PATIENTS, INCOMPLETE, K = 600, 150, 5
+COMPLETE = PATIENTS - INCOMPLETE
 
 
 def spread(value: float, *mistakes: Mistake, tolerance: float | None = None) -> Number:
@@ -98,6 +99,7 @@ EXERCISES = [
         "paired_variance",
         title="The same steps",
         stars=1,
+        givens={"scores_a": A, "scores_b": B},
         answers={
             "variance_a": spread(VAR_A, root_of(VAR_A)),
             "variance_b": spread(VAR_B, root_of(VAR_B)),
@@ -111,9 +113,13 @@ EXERCISES = [
             ),
             "variance_d": spread(
                 np.var(B - A, ddof=1),
-                Mistake("unpaired", VAR_A + VAR_B, "That ignores the pairing: c is missing."),
+                Mistake("unpaired", VAR_A + VAR_B, "That leaves out the covariance."),
                 Mistake("covariance-once", VAR_A + VAR_B - COV, "Take the covariance off twice."),
-                Mistake("covariance-added", VAR_A + VAR_B + 2 * COV, "Subtract 2c; you added it."),
+                Mistake(
+                    "covariance-added",
+                    VAR_A + VAR_B + 2 * COV,
+                    "You added the covariance term. Subtract it.",
+                ),
                 tolerance=0.11,  # a covariance rounded to three digits is taken off twice
             ),
         },
@@ -128,6 +134,7 @@ EXERCISES = [
         "be_the_dealer",
         title="Be the dealer",
         stars=1,
+        givens={"class_sizes": CLASS_SIZES, "n_folds": K},
         answers={
             "fold_sizes": Number(
                 sum(map(dealt, CLASS_SIZES)),
@@ -174,12 +181,14 @@ EXERCISES = [
             "The remaining rows go to folds 0, 1, ... Add the three classes fold by fold. "
             "For `largest_k`, each fold needs at least one row of each class.",
         ],
-        explanation="Leftovers collect in the first folds, and the rarest class limits k.",
+        explanation="Every class starts at fold 0, so the leftovers collect in the first folds. "
+        "Each fold needs a row of the rarest class, so that class limits k.",
     ),
     Values(
         "worth_of_pairing",
         title="What was the pairing worth?",
         stars=2,
+        givens={"sd_a": SD_A, "sd_b": SD_B, "sd_d": SD_D},
         answers={
             "correlation": Number(
                 COVARIANCE / (SD_A * SD_B),
@@ -222,11 +231,11 @@ EXERCISES = [
         },
         hints=[
             "You know three of the four quantities in the identity for the variance of d.",
-            "Solve it for c, then turn c into r. In the second study c is zero: "
-            "how many times larger is the variance of one difference?",
+            "Solve it for the covariance, and turn that into a correlation. In the second study "
+            "the covariance is zero: how many times larger is the variance of one difference?",
         ],
-        explanation="Without pairing a difference has several times the variance, and it takes "
-        "that many times the data to make up for it.",
+        explanation="Without pairing, these differences have several times the variance, "
+        "and it takes that many times the data to make up for it.",
     ),
     Function(
         "chance_of_none",
@@ -256,8 +265,8 @@ EXERCISES = [
         hints=[
             "Pick the fold's rows one by one. What is the chance that the first is not rare? "
             "And the second, once the first is gone?",
-            "Multiply those chances. Or count: `math.comb(m, size)` is the number of folds "
-            "that can be made from `m` rows.",
+            "Multiply those chances. Or count: `math.comb(n, size)` is the number of folds "
+            "that can be made from `n` rows.",
         ],
         explanation="It is the share of all possible folds that use common rows only. "
         "Stratifying makes it zero, given at least as many rare rows as folds.",
@@ -266,6 +275,7 @@ EXERCISES = [
         "different_rows",
         title="Find the fault",
         stars=2,
+        givens={"patients": PATIENTS, "incomplete": INCOMPLETE, "n_folds": K},
         answers={
             "true_statements": Choice(
                 ["b", "c", "e"],
@@ -312,7 +322,7 @@ EXERCISES = [
         hints=[
             "How many rows does `cv` shuffle in each of the two calls, and who are they?",
             "Find the size of the SVM's first fold. Each of its patients is equally likely "
-            "to be in any of the five folds that boosting was given.",
+            "to be in any of the folds that boosting was given.",
         ],
         explanation="Dropping rows for one model changes both the folds and the patients. "
         "Give both models the same rows; the next lesson shows how to fill the holes fairly.",
