@@ -18,8 +18,13 @@ from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.folds import stratified_folds
 
 P, Q = [1, 0, 0, 0], [1, 1, 1, 1, 1, 0]
-LEAKY_CODES = [np.mean([*P, 1]), np.mean([*Q, 0]), np.mean([0])]
-ROWS, FOLD = 300, 60
+TRAINING_LABELS: dict[str, list[int]] = {"P": P, "Q": Q, "R": []}
+TEST_LABEL = {"P": 1, "Q": 0, "R": 0}
+LEAKY_CODES = [np.mean([*TRAINING_LABELS[shop], label]) for shop, label in TEST_LABEL.items()]
+
+HONEST, FRAUDS, APPEARANCES, K = 150, 50, 3, 5
+ROWS, COPIES = HONEST + FRAUDS * APPEARANCES, APPEARANCES - 1
+FOLD = ROWS // K
 
 
 def honest_codes(unseen: float | np.floating) -> list[float]:
@@ -107,6 +112,7 @@ EXERCISES = [
         "shop_codes",
         title="The same steps",
         stars=1,
+        givens={"training_labels": TRAINING_LABELS, "test_label": TEST_LABEL},
         answers={
             "leaky_codes": Number(
                 LEAKY_CODES,
@@ -123,7 +129,7 @@ EXERCISES = [
                 [
                     Mistake(
                         "fallback-leaks",
-                        honest_codes(np.mean([*P, *Q, 1, 0, 0])),
+                        honest_codes(np.mean([*P, *Q, *TEST_LABEL.values()])),
                         "R's fallback counts the test labels. Use the training labels only.",
                     ),
                     Mistake(
@@ -281,20 +287,21 @@ EXERCISES = [
             Mistake(
                 "mean-not-median",
                 partial(split_scores, strategy="mean"),
-                "No leak now, but the script filled with the median: see the imputer's `strategy`.",
+                "The leak is gone, but the script filled with the median: "
+                "see the imputer's `strategy`.",
             ),
             *(
                 Mistake(
                     "selection-changed",
                     partial(split_scores, kept=kept),
-                    "No leak now, but the script kept only the best three columns.",
+                    "The leak is gone, but the script kept only the best three columns.",
                 )
                 for kept in ("all", 10)
             ),
             Mistake(
                 "scaler-dropped",
                 partial(split_scores, scale=False),
-                "No leak now, but the scaler has gone missing. Keep the same steps.",
+                "The leak is gone, but the scaler has gone missing. Keep the same steps.",
             ),
         ],
         hints=[
@@ -309,9 +316,10 @@ EXERCISES = [
         "copied_frauds",
         title="Find the fault",
         stars=2,
+        givens={"honest": HONEST, "frauds": FRAUDS, "appearances": APPEARANCES, "n_folds": K},
         answers={
             "caught_for_free": Number(
-                1 - math.comb(FOLD - 1, 2) / math.comb(ROWS - 1, 2),
+                1 - math.comb(FOLD - 1, COPIES) / math.comb(ROWS - 1, COPIES),
                 [
                     Mistake(
                         "one-copy",
@@ -320,12 +328,12 @@ EXERCISES = [
                     ),
                     Mistake(
                         "both-copies",
-                        (1 - FOLD / ROWS) ** 2,
+                        (1 - FOLD / ROWS) ** COPIES,
                         "That is the chance that both copies are in training. One is enough.",
                     ),
                     Mistake(
                         "three-copies",
-                        1 - (FOLD / ROWS) ** 3,
+                        1 - (FOLD / ROWS) ** APPEARANCES,
                         "One of the three rows is the test row itself. Two others remain.",
                     ),
                 ],
