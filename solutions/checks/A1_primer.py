@@ -31,7 +31,7 @@ def rules_of_thumb(rng: np.random.Generator) -> list[dict[str, Any]]:
     """Few differences and low critical values, where each slip moves the rate furthest."""
     return [
         {"J": J, "critical": round(rng.uniform(low, high), 1), "studies": STUDIES}
-        for J, low, high in [(2, 1.0, 1.4), (int(rng.integers(4, 9)), 1.5, 2.0)]
+        for J, low, high in [(2, 1.0, 1.4), (int(rng.integers(6, 12)), 1.0, 1.2)]
     ]
 
 
