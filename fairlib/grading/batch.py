@@ -7,9 +7,8 @@ import os
 import signal
 import threading
 import warnings
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import joblib
@@ -18,8 +17,10 @@ from tqdm import tqdm
 from traitlets.config import Config
 
 from fairlib.authoring.assignment import load_assignment
+from fairlib.authoring.editions import edition_in, record_editions
 from fairlib.course.folder import Course
 from fairlib.files import digest, write_whole
+from fairlib.grading import attempts
 from fairlib.grading._nbgrader import gradebook
 from fairlib.grading._nbgrader.converters import add_submission, generate_handout
 from fairlib.grading.extension import configure
@@ -27,30 +28,26 @@ from fairlib.grading.intake.downloads import open_download
 from fairlib.grading.intake.submissions import Intake
 from fairlib.grading.records import GradingFolder, Record
 from fairlib.grading.reports import writing
+from fairlib.grading.reports.changes import Standing, changes_since, take_stock
 from fairlib.grading.reports.class_page import describe_tests
 from fairlib.grading.reports.results import SubmissionResult, result_of
+from fairlib.grading.run.handed_out import UnclearEdition
 from fairlib.grading.run.sandbox import bubblewrap
 from fairlib.grading.run.sandbox.launcher import fork_server
 from fairlib.grading.safe_text import one_line
 from fairlib.grading.submission import DEFAULT_TIMEOUT, Grader
-
-_CONFIG = '''"""Written by `fairlib grade`, so that nbgrader's own commands work in this folder."""
-
-from fairlib.grading.extension import configure
-
-configure(get_config(), solutions={solutions!r}, timeout={timeout!r})
-'''
 
 _grader: Grader  # set in each worker
 
 
 @dataclass(frozen=True)
 class Summary:
-    """All the folder's results, how many were graded just now, and how many this download lacks."""
+    """What a run did."""
 
-    results: list[SubmissionResult]
+    results: list[SubmissionResult]  # all in the folder
     graded_now: int
-    from_earlier: int
+    changes: list[str] | None  # since the last run, if there was one
+    from_earlier: int = 0  # submissions that this download lacks
 
 
 def grade(
@@ -68,33 +65,45 @@ def grade(
     if sandbox:
         bubblewrap.require_sandbox()
     folder, submissions = GradingFolder(out.resolve()), submissions.resolve()
-    remembered = folder.state / "solutions"
-    if solutions is None and remembered.exists():
-        solutions = Path(remembered.read_text(encoding="utf-8"))
-    course = Course.open(solutions)
+    course = Course.open(solutions or folder.private_course())
     _refuse_unfit(folder, submissions, course)
-    private = str(course.root) if solutions else ""
 
-    with open_download(submissions, course.lessons()) as students, _locked(folder):
-        if solutions:
-            write_whole(remembered, private.encode())
+    with open_download(submissions, course.lessons()) as students, folder.locked():
         # Only now does the grading folder exist, and the sandbox can hide only what exists.
         server = fork_server((course.root, folder.root, submissions), sandbox=sandbox)
-        config = _CONFIG.format(solutions=private, timeout=timeout)
-        write_whole(folder.root / "nbgrader_config.py", config.encode())
         gradebook.create_gradebook(folder)
         folder.secret()
-        (folder.root / "grades.csv").unlink(missing_ok=True)  # it is about to go stale
-        intake = Intake(folder, course)
+        before, intake = take_stock(folder), Intake(folder, course)
         intake.take(students)
-        waiting = _prepare(folder, course, timeout)
-        try:
-            _grade_all(Grader(folder, course, server, timeout, folder.db_url), waiting, jobs)
-        except BaseException:
-            writing.write_grades(folder)
-            raise
-        rows = writing.write_reports(folder)
-    return Summary(rows, len(waiting), len(rows) - len(intake.taken))
+        folder.remember(course.root if course != Course.shipped() else None, timeout)
+        summary = _finish(Grader(folder, course, server, timeout, folder.db_url), before, jobs)
+    return replace(summary, from_earlier=len(summary.results) - len(intake.taken))
+
+
+def restore(folder: GradingFolder, record: Record, attempt: int, *, sandbox: bool) -> Summary:
+    """Grade another of a student's attempts, with the settings of the folder's last run."""
+    if sandbox:
+        bubblewrap.require_sandbox()
+    course, timeout = Course.open(folder.private_course()), folder.timeout() or DEFAULT_TIMEOUT
+    with folder.locked():
+        server = fork_server((course.root, folder.root), sandbox=sandbox)
+        before = take_stock(folder)
+        attempts.restore(folder, folder.record(record.student, record.lesson), attempt)
+        return _finish(Grader(folder, course, server, timeout, folder.db_url), before, jobs=None)
+
+
+def _finish(grader: Grader, before: Standing, jobs: int | None) -> Summary:
+    """Grade what has no current mark, and write the reports."""
+    folder = grader.folder
+    writing.remove_grades(folder)  # it is about to go stale
+    try:
+        waiting = _prepare(folder, grader.course, grader.timeout)
+        _grade_all(grader, waiting, jobs)
+    except BaseException:
+        writing.write_grades(folder)
+        raise
+    rows = writing.write_reports(folder)
+    return Summary(rows, len(waiting), changes_since(before, folder, rows) if before else None)
 
 
 def _refuse_unfit(folder: GradingFolder, submissions: Path, course: Course) -> None:
@@ -111,29 +120,19 @@ def _refuse_unfit(folder: GradingFolder, submissions: Path, course: Course) -> N
             raise ValueError(f"Grading would overwrite {path}: name another folder for --out")
 
 
-@contextlib.contextmanager
-def _locked(folder: GradingFolder) -> Iterator[None]:
-    folder.state.mkdir(parents=True, exist_ok=True)
-    with (folder.state / "lock").open("w") as lock:
-        try:
-            os.lockf(lock.fileno(), os.F_TLOCK, 0)
-        except (BlockingIOError, PermissionError):
-            raise ValueError(f"Another `fairlib grade` is at work in {folder.root}") from None
-        yield
-
-
 def _prepare(folder: GradingFolder, course: Course, timeout: float) -> list[Record]:
     """Register the lessons with nbgrader, and return the submissions that need grading."""
     # A new version of the checks' machinery may mark differently, as may a new lesson or timeout.
     sources = [*bubblewrap.PACKAGE.glob("course/*.py"), *bubblewrap.PACKAGE.glob("grading/**/*.py")]
     grader = digest([path.read_bytes() for path in sorted(sources)])
-    bases, waiting = dict[str, str](), []
-    for record in folder.records():
+    records, bases, waiting = list(folder.records()), dict[str, str](), []
+    for record in records:
         if not folder.path("submitted", record).exists():
             continue
         if record.lesson not in course.lessons():
-            record.problem = f"the course has no lesson {record.lesson}"
-            folder.save(record)
+            if not folder.has_mark(record):  # a mark from another course folder stays
+                record.problem = f"the course has no lesson {record.lesson}"
+                folder.save(record)
             continue
         if record.lesson not in bases:
             assignment = load_assignment(course, record.lesson)
@@ -146,8 +145,11 @@ def _prepare(folder: GradingFolder, course: Course, timeout: float) -> list[Reco
             waiting.append(record)
     for lesson in sorted({record.lesson for record in waiting}):
         assignment = load_assignment(course, lesson)
+        replaced = edition_in(folder.root / "release" / lesson / f"{lesson}.ipynb")
+        record_editions(folder.editions_path(lesson), [*replaced, assignment.edition])
         with gradebook.open_gradebook(folder.db_url) as book:
-            gradebook.align_cells(book, assignment)
+            of_lesson = [record for record in records if record.lesson == lesson]
+            gradebook.align_cells(book, assignment, folder, of_lesson)
         with contextlib.chdir(folder.root):
             generate_handout(assignment, configure(Config()), folder.root, folder.db_url)
         write_whole(
@@ -200,6 +202,7 @@ def _grade_one(record: Record) -> None:
             result = result_of(folder, book, record)
         writing.write_feedback(folder, result)
     except Exception as error:  # whatever went wrong with this one, the class goes on
+        cause = str(error) if isinstance(error, UnclearEdition) else f"grading failed: {error}"
         record = folder.record(record.student, record.lesson)
-        record.graded, record.problem = "", one_line(f"grading failed: {error}")[:500]
+        record.graded, record.problem = "", one_line(cause)[:500]
         folder.save(record)

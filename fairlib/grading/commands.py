@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fairlib.grading.attempt_commands import add_attempt_commands
 from fairlib.grading.export_command import add_export_command
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def add_commands(subparsers: Any) -> None:
     add("--no-browser", action="store_true", help="only print the address")
 
     add_export_command(subparsers)
+    add_attempt_commands(subparsers)
 
     add = command("private-course", _private, "copy lessons to change for credit", "--lessons")
     add("directory", type=Path, metavar="DIR", help="the private course folder")
@@ -99,6 +101,12 @@ def _grade(arguments: argparse.Namespace) -> int:
     if summary.from_earlier:
         print(f"Kept {summary.from_earlier} earlier submissions that this download does not have.")
     _print_results(summary.results, arguments.out)
+    if set_aside := [row.record for row in summary.results if row.record.set_aside]:
+        _print_list("Later files set aside", [f"{r.name}: {r.set_aside}" for r in set_aside])
+        print(f"To choose what counts, start with: fairlib attempts {arguments.out}")
+    if summary.changes == []:
+        print("No mark changed since the last run.")
+    _print_list("Changed since the last run", summary.changes or [])
     return 0
 
 
@@ -110,7 +118,7 @@ def _mark(arguments: argparse.Namespace) -> int:
     folder = records.GradingFolder.existing(arguments.directory)
     formgrader.serve(folder, browser=not arguments.no_browser)
     print("Putting your marks into the feedback pages.", flush=True)
-    _print_results(writing.write_reports(folder), arguments.directory)
+    _print_results(writing.refresh_reports(folder), arguments.directory)
     return 0
 
 
@@ -149,6 +157,8 @@ def _print_results(results: Sequence["SubmissionResult"], directory: Path) -> No
     review = [f"{r.record.name}: {r.note}" for r in results if r.status == "needs_review"]
     _print_list("To review", review)
     print(f"See grades.csv, class.html and feedback/ in {directory}")
+    edited = [path.name for path in sorted(directory.glob("grades-edited-*.csv"))]
+    _print_list("Your edits of grades.csv change no mark, and are kept in", edited)
     if counts["awaiting_marks"]:
         print(f"Mark the written answers with: fairlib mark {directory}")
 

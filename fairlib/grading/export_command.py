@@ -43,7 +43,7 @@ def _export(arguments: argparse.Namespace) -> int:
         raise ValueError("--out must not be the platform's own file, which is kept as it is")
     owners = matching.read_owners(arguments.owners) if arguments.owners else {}
     folder = records.GradingFolder.existing(arguments.directory)
-    results = writing.write_reports(folder)
+    results = writing.refresh_reports(folder)
     known = sorted({result.record.lesson for result in results} - {records.UNKNOWN_LESSON})
     if len(known) != 1 and not arguments.lessons:
         raise ValueError(f"Say with --lessons which count for this column: {', '.join(known)}")

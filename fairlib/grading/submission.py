@@ -7,14 +7,15 @@ from typing import Any
 from nbformat import NotebookNode
 
 from fairlib.authoring.assignment import load_assignment
+from fairlib.authoring.editions import read_editions
 from fairlib.course.folder import Course
 from fairlib.files import digest
 from fairlib.grading._nbgrader.gradebook import open_gradebook, save_marks
 from fairlib.grading.intake.notebook_files import bare_notebook
 from fairlib.grading.records import GradingFolder, Record
 from fairlib.grading.reports.marked_notebook import marked_notebook
+from fairlib.grading.run.handed_out import rebuild_as_handed_out
 from fairlib.grading.run.marker import Marker
-from fairlib.grading.run.rebuild import rebuild
 from fairlib.grading.run.sandbox.launcher import ForkServer
 from fairlib.grading.run.written import places_to_look
 from fairlib.grading.safe_text import one_line
@@ -38,7 +39,8 @@ class Grader:
         self.folder.save(record)
 
         assignment = load_assignment(self.course, record.lesson)
-        rebuilt = rebuild(bare_notebook(notebook), assignment)
+        editions = read_editions(self.folder.editions_path(record.lesson))
+        rebuilt = rebuild_as_handed_out(bare_notebook(notebook), assignment, editions)
         submitted = self.folder.submitted_files(record)
         modules = {name: code for name, code in submitted.items() if Path(name).suffix == ".py"}
         files, secret = modules | assignment.files, self.folder.secret()
@@ -52,7 +54,7 @@ class Grader:
         if inside := [test.id for test in found.marks if test.kernel_test]:
             record.notes.append(f"judged inside the kernel: {', '.join(inside)}")
         with open_gradebook(self.db_url) as book:
-            save_marks(book, record, rebuilt, found.marks)
+            save_marks(book, self.folder, record, rebuilt, found.marks)
         record.notes = [one_line(note) for note in dict.fromkeys(record.notes)]
         record.verdicts = {
             test.id: [mark.judgement.state, mark.judgement.misconception or ""]

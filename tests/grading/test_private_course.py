@@ -5,15 +5,13 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from classroom import FULL, FUNCTION, LESSON, WRITTEN, Work, feedback, grade, hand_in, rows
+from classroom import FULL, LESSON, WRITTEN, Work, feedback, grade, hand_in, rows
 from IPython.core.interactiveshell import InteractiveShell
-from nbgrader.api import Gradebook
 
 from fairlib.authoring.assignment import load_assignment
 from fairlib.cli import main
 from fairlib.course.folder import Course
 from fairlib.grading.intake.notebook_files import Unreadable, read_notebook, recognise
-from fairlib.grading.records import GradingFolder
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "instructors.md").read_text(encoding="utf-8")
 CHECK, ANSWER, CHECK_CELL = re.findall(r"(?s)```python\n(.*?)```", GUIDE)
@@ -120,21 +118,6 @@ def test_the_handout_has_hints_and_no_answers(root, capsys):
         assert "marked after you hand in" in printed and "Hint 1 of 2" in printed
     finally:
         InteractiveShell.clear_instance()
-
-
-def test_replacing_an_exercise_regrades_and_keeps_manual_marks(root, graded):
-    with Gradebook(GradingFolder(root / "out").db_url) as book:
-        book.find_grade(WRITTEN.id, LESSON, LESSON, "right").manual_score = 2
-        book.db.commit()
-    path = Course.open(root / "course").master(LESSON)
-    master = nbformat.read(path, as_version=4)
-    master.cells = [c for c in master.cells if c.id not in (FUNCTION.id, FUNCTION.answer.id)]
-    nbformat.write(master, path)
-    extend(root / "course", "", [ordinary("0.5", "half", grade=True, locked=True, points=1)])
-    grade(root / "in", root / "out", sandbox=False)  # the folder remembers its course
-    row = rows(root / "out")["right"]
-    expected = float(graded[0]["right"]["score"]) - FUNCTION.points + 0.5 + 2
-    assert (float(row["score"]), row["status"]) == (expected, "graded")
 
 
 def test_a_shipped_handout_has_solutions_off_and_says_that_they_are_public(tmp_path, capsys):

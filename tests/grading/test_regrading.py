@@ -105,18 +105,16 @@ def test_a_changed_answer_is_marked_anew(regraded):
     _, out = regraded
     row = rows(out)["cy"]
     assert (float(row["score"]), row["status"]) == (FULL - FUNCTION.points, "awaiting_marks")
-    assert "manual mark of 1 is void" in row["note"]
+    assert "manual mark of 1 stays with the earlier attempt" in row["note"]
     assert "Say why." not in feedback(out, "cy")
 
 
-def test_a_failed_regrade_leaves_no_stale_mark(regraded):
+def test_a_damaged_resubmission_is_for_a_person_to_decide_and_destroys_nothing(regraded):
     _, out = regraded
-    assert (rows(out)["di"]["score"], rows(out)["di"]["status"]) == ("", "needs_review")
-    assert "Score" not in feedback(out, "di")
-    with Gradebook(GradingFolder(out).db_url) as book:
-        submission = book.find_submission_notebook(LESSON, LESSON, "di")
-        assert {entry.auto_score for entry in submission.grades} == {None}
-        assert book.find_grade(WRITTEN.id, LESSON, LESSON, "di").manual_score == 1
+    row = rows(out)["di"]
+    assert (row["score"], row["status"]) == (rows(out)["ada"]["score"], "needs_review")
+    assert "is not a notebook" in row["note"]
+    assert "Not final" in feedback(out, "di") and "Say why." in feedback(out, "di")
 
 
 @needs_sandbox

@@ -1,7 +1,7 @@
 """Write marks to nbgrader's gradebook, and keep manual ones for as long as they apply."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from unittest import mock
 
@@ -10,7 +10,8 @@ from nbgrader import api, dbutil, utils
 from fairlib.authoring.assignment import Assignment, Slot
 from fairlib.course.cell_names import relied_on
 from fairlib.files import digest
-from fairlib.grading.records import GradingFolder, Record
+from fairlib.grading._nbgrader.manual_marks import bring_back, shelve
+from fairlib.grading.records import GradingFolder, Record, fingerprint
 from fairlib.grading.run.findings import Mark
 from fairlib.grading.run.rebuild import Rebuilt
 from fairlib.grading.run.written import places_to_look
@@ -40,29 +41,35 @@ def _gradebook(db_url: str, process: int) -> api.Gradebook:
 
 
 def save_marks(
-    book: api.Gradebook, record: Record, work: Rebuilt, marks: Mapping[Slot, Mark]
+    book: api.Gradebook,
+    folder: GradingFolder,
+    record: Record,
+    work: Rebuilt,
+    marks: Mapping[Slot, Mark],
 ) -> None:
-    """Store the automatic scores, and note in `record` which answers they are for."""
+    """Store the automatic scores beside the manual marks that belong to this attempt."""
     submission = book.find_submission_notebook(record.lesson, record.lesson, record.student)
     slots = {
         slot.id: slot for slot in work.assignment.with_role("answer", "written", "test", "task")
     }
+    record.points = {name: slots[name].points for name in work.assignment.edition.points}
+    if record.points.keys() - {grade.name for grade in submission.grades}:
+        raise ValueError("the lesson has exercises that the gradebook lacks: run `fairlib grade`")
     answers = {name: _answer_digest(work, slot) for name, slot in slots.items()}
-    changed = {name for name, now in answers.items() if record.answers.get(name, now) != now}
+    attempt = fingerprint(folder.submitted_files(record))
+    if attempt != record.marked or not record.answers:
+        shelve(book, folder, record)
+        record.marked = attempt
+        bring_back(submission, record, answers)
+    # The gradebook also has cells for the exercises of other editions, which count for nothing.
+    blank = {name for name, slot in slots.items() if _is_blank(work, slot, record)}
     for grade in submission.grades:
-        slot = slots[grade.name]
-        if grade.name in changed and (grade.manual_score is not None or grade.extra_credit):
-            record.notes.append(f"{slot.id} changed, so its manual mark of {grade.score:g} is void")
-            grade.manual_score = grade.extra_credit = None
-        blank = _is_blank(work, slot, record)
-        grade.auto_score = marks[slot].score if slot in marks else 0.0 if blank else None
+        slot = slots.get(grade.name)
+        unmarked = None if slot and slot.id not in blank else 0.0
+        grade.auto_score = marks[slot].score if slot and slot in marks else unmarked
         grade.needs_manual_grade = grade.auto_score is None and grade.manual_score is None
     for comment in submission.comments:
-        if comment.name in changed:
-            comment.manual_comment = None
-        comment.auto_comment = (
-            "No response." if _is_blank(work, slots[comment.name], record) else None
-        )
+        comment.auto_comment = "No response." if comment.name in blank else None
     book.db.commit()
     record.answers = answers
 
@@ -78,8 +85,13 @@ def withdraw_marks(book: api.Gradebook, record: Record) -> None:
     book.db.commit()
 
 
-def align_cells(book: api.Gradebook, assignment: Assignment) -> None:
-    """Add and remove cells to fit a changed master, which nbgrader refuses once there are marks."""
+def align_cells(
+    book: api.Gradebook, assignment: Assignment, folder: GradingFolder, records: Sequence[Record]
+) -> None:
+    """Add and remove cells to fit a changed master, which nbgrader refuses once there are marks.
+
+    `records` are the lesson's, and get the manual marks of any cell that has to go.
+    """
     try:
         notebook = book.find_notebook(assignment.name, assignment.name)
     except api.MissingEntry:
@@ -95,6 +107,8 @@ def align_cells(book: api.Gradebook, assignment: Assignment) -> None:
         cells = (cell for cell in assignment.master.cells if any(test(cell) for test in tests))
         wanted = {cell.metadata.nbgrader.grade_id for cell in cells}
         for old in [cell for cell in stored if cell.name not in wanted]:
+            for record in records:
+                shelve(book, folder, record)
             for entry in entries:
                 book.db.query(entry).filter_by(cell_id=old.id).delete()
             book.db.delete(old)
@@ -121,10 +135,9 @@ def _answer_digest(work: Rebuilt, slot: Slot) -> str:
     """A digest of all the work that a manual mark or comment on this cell could be about."""
     slot = slot.answer or slot
     if slot.role == "answer":
-        helpers = [row.source for row in work.cells_of(None) if row.code]
+        helpers = [cell.source for cell in work.cells_of(None) if cell.code]
         source = work.cell_of(slot).source
         return digest([source, *relied_on(slot.needs, [source, *helpers])])
     if slot.role == "written" and not work.cell_of(slot).untouched:
         return digest(work.cell_of(slot).source.split())
-    own = [row for row in work.cells if row.role in ("own", "answer", "written")]
-    return digest([row.source for row in own if slot.role != "written" or not row.code])
+    return digest([cell.source for cell in work.cells if cell.role in ("own", "answer", "written")])

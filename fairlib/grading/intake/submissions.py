@@ -8,13 +8,15 @@ from dataclasses import dataclass, field, replace
 from nbformat import NotebookNode
 
 from fairlib.authoring.assignment import load_assignment
+from fairlib.authoring.editions import read_editions
 from fairlib.course.folder import Course
-from fairlib.files import write_whole
+from fairlib.grading.attempts import hand_in
 from fairlib.grading.intake.identity import student_ids
 from fairlib.grading.intake.likeness import likenesses
 from fairlib.grading.intake.notebook_files import Unreadable, read_notebook, recognise
 from fairlib.grading.intake.uploads import Upload
 from fairlib.grading.records import UNKNOWN_LESSON, GradingFolder, Record
+from fairlib.grading.run.handed_out import is_blank
 from fairlib.grading.run.rebuild import rebuild
 from fairlib.grading.safe_text import one_line
 
@@ -52,6 +54,7 @@ class Intake:
         labels = {name: [upload.label for upload in files] for name, files in students.items()}
         self.ids = student_ids(labels, earlier)
         refused = {name: self._take_notebooks(uploads) for name, uploads in students.items()}
+        self._refuse_another_assignment(refused, earlier)
         self._take_refused(refused, earlier)
         self._forget_phantoms(students, earlier)
         self._note_likenesses()
@@ -72,7 +75,10 @@ class Intake:
                 record.remarks = _remarks(upload, lesson, handed)
                 record.attachments = handed.attachments[:MAX_ATTACHMENTS]
                 content = json.dumps(notebook, indent=1).encode()
-                self._store(record, {f"{lesson}.ipynb": content, **handed.modules})
+                files = {f"{lesson}.ipynb": content, **handed.modules}
+                # Only a blank that follows another attempt matters, and looking takes time.
+                blank = bool(record.attempts) and self._is_blank(notebook, lesson)
+                self._store(record, files, blank=blank)
         return handed.refused
 
     def _sort(self, uploads: list[Upload]) -> Handed:
@@ -176,18 +182,27 @@ class Intake:
             problem="",
         )
 
-    def _store(self, record: Record, files: dict[str, bytes]) -> None:
+    def _store(self, record: Record, files: dict[str, bytes], *, blank: bool = False) -> None:
         self.taken.add((record.student, record.lesson))
-        place, old = (
-            self.folder.path("submitted", record).parent,
-            self.folder.submitted_files(record),
-        )
-        for name in old.keys() - files.keys():
-            (place / name).unlink()
-        for name, content in files.items():
-            if old.get(name) != content:
-                write_whole(place / name, content)
-        self.folder.save(record)
+        hand_in(self.folder, record, files, blank=blank)
+
+    def _is_blank(self, notebook: NotebookNode, lesson: str) -> bool:
+        editions = read_editions(self.folder.editions_path(lesson))
+        return is_blank(notebook, load_assignment(self.course, lesson), editions)
+
+    def _refuse_another_assignment(
+        self, refused: Mapping[str, list[tuple[Upload, str]]], earlier: list[Record]
+    ) -> None:
+        """A download with no sign of any lesson was not meant for a folder that holds marks."""
+        files = [file for own in refused.values() for file in own]
+        marked = any(record.graded for record in earlier)
+        origins = {record.origin for record in earlier}
+        signs = (self._lesson_in(upload.path) or upload.path in origins for upload, _ in files)
+        if files and marked and not self.taken and not any(signs):
+            upload, cause = max(files, key=lambda file: _may_hold_notebook(file[0]))
+            raise ValueError(
+                one_line(f"Nothing was changed, as no file is a lesson: {upload.path} {cause}")
+            )
 
 
 def _oldest_first(upload: Upload) -> tuple[object, ...]:

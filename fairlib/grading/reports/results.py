@@ -48,12 +48,20 @@ class SubmissionResult:
 
     @property
     def remarks(self) -> list[str]:
-        return self.record.remarks + self.record.notes
+        return _remarks(self.record)
+
+    @property
+    def outcome(self) -> str:
+        """The score and the status, in a few words."""
+        score = "no mark" if self.score is None else f"{self.score:g} of {self.max_score:g}"
+        return score if self.status == "graded" else f"{score} ({self.status})"
 
     @property
     def stamp(self) -> str:
         """A digest that changes with anything that the feedback page shows."""
-        return digest([self.record.name, self.note, self.marks, self.comments, self.penalty])
+        return digest(
+            [self.record.name, self.status, self.note, self.marks, self.comments, self.penalty]
+        )
 
 
 def results(folder: GradingFolder, book: api.Gradebook) -> Iterator[SubmissionResult]:
@@ -68,28 +76,36 @@ def result_of(
     """`total` is the lesson's, which stands in where the submission has none of its own."""
     if not folder.has_mark(record):
         cause = record.problem or "not graded yet: run `fairlib grade` again"
+        total = sum(record.points.values()) or total
         return SubmissionResult(record, "needs_review", None, total, cause)
     submission = book.find_submission_notebook(record.lesson, record.lesson, record.student)
+    points = record.points or {grade.name: grade.max_score for grade in submission.grades}
     marks = {
-        g.name: CellMark(g.max_score, g.auto_score, g.manual_score, g.extra_credit or 0)
+        g.name: CellMark(points[g.name], g.auto_score, g.manual_score, g.extra_credit or 0)
         for g in sorted(submission.grades, key=lambda grade: grade.name)
+        if g.name in points
     }
     comments = sorted((c.name, c.manual_comment) for c in submission.comments if c.manual_comment)
     penalty = submission.late_submission_penalty or 0
     waiting = [name for name, mark in marks.items() if mark.score is None]
     notes = [f"still to mark: {', '.join(waiting)}"] if waiting else []
     notes += filter(None, [record.likeness])  # for the instructor alone, so not among the remarks
-    in_doubt = record.verdicts.keys() & waiting  # the automatic check could not tell
+    # A check could not tell, or a later file may hold better work.
+    in_doubt = record.verdicts.keys() & waiting or record.unread
     return SubmissionResult(
         record,
         status="needs_review" if in_doubt else "awaiting_marks" if waiting else "graded",
         score=max(sum(mark.score or 0 for mark in marks.values()) - penalty, 0),
         max_score=sum(mark.points for mark in marks.values()),
-        note="; ".join(notes + record.remarks + record.notes + _losses(record, marks)),
+        note="; ".join(notes + _remarks(record) + _losses(record, marks)),
         marks=marks,
         comments=dict(comments),
         penalty=penalty,
     )
+
+
+def _remarks(record: Record) -> list[str]:
+    return [*filter(None, [record.set_aside]), *record.remarks, *record.notes]
 
 
 def _losses(record: Record, marks: dict[str, CellMark]) -> list[str]:

@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from fairlib.files import write_whole
+from fairlib.files import digest, write_whole
 from fairlib.grading._nbgrader.gradebook import open_gradebook, withdraw_marks
 from fairlib.grading.records import GradingFolder
 from fairlib.grading.reports.class_page import class_page
@@ -15,8 +15,21 @@ def write_grades(folder: GradingFolder) -> list[SubmissionResult]:
     """Write grades.csv, and return its rows."""
     with open_gradebook(folder.db_url) as book:
         rows = list(results(folder, book))
-    write_whole(folder.root / "grades.csv", grades_csv(rows))
+    content = grades_csv(rows)
+    remove_grades(folder)
+    write_whole(folder.state / "grades-digest", digest(content).encode())
+    write_whole(folder.root / "grades.csv", content)
     return rows
+
+
+def remove_grades(folder: GradingFolder) -> None:
+    """Remove grades.csv. If someone has typed into it, it only gets another name."""
+    grades, written = folder.root / "grades.csv", folder.state / "grades-digest"
+    if grades.exists() and written.exists():
+        content = digest(grades.read_bytes())
+        if content != written.read_text():
+            grades.replace(grades.with_stem(f"grades-edited-{content[:6]}"))
+    grades.unlink(missing_ok=True)
 
 
 def write_reports(folder: GradingFolder) -> list[SubmissionResult]:
@@ -27,6 +40,12 @@ def write_reports(folder: GradingFolder) -> list[SubmissionResult]:
     lessons = {path.stem: json.loads(path.read_bytes()) for path in folder.state.glob("lessons/*")}
     write_whole(folder.root / "class.html", class_page(rows, lessons))
     return rows
+
+
+def refresh_reports(folder: GradingFolder) -> list[SubmissionResult]:
+    """Write all three outside a run of `grade`, to take in what was typed in formgrader."""
+    with folder.locked():
+        return write_reports(folder)
 
 
 def write_feedback(folder: GradingFolder, result: SubmissionResult) -> None:

@@ -46,6 +46,15 @@ def rebuild_as_handed_out(
     return rebuilt
 
 
+def is_blank(notebook: NotebookNode, today: Assignment, recorded: Sequence[Edition] = ()) -> bool:
+    """Whether no answer has been touched."""
+    try:
+        rebuilt = rebuild_as_handed_out(notebook, today, recorded)
+    except UnclearEdition:
+        rebuilt = rebuild(notebook, today)
+    return all(cell.untouched for cell in rebuilt.cells if cell.role in ("answer", "written"))
+
+
 def _edition_of(notebook: NotebookNode, today: Assignment, editions: list[Edition]) -> Edition:
     """Choose the edition of which the notebook shows the most cells, exercises and marks."""
     marks = marks_in(notebook.cells)
