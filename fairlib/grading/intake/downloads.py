@@ -48,8 +48,7 @@ def _labelled(uploads: list[Upload]) -> Iterator[Upload]:
             if loose and _CLASS_LIST.fullmatch(entry):
                 continue
             label = Label(re.sub(r"/$|(?i:\.zip)$|\.ipynb[^/]*$", "", entry) or entry, entry)
-        if not label.paperwork:
-            yield replace(upload, label=label.at(upload.parts))
+        yield replace(upload, label=label.at(upload.parts))
 
 
 def _platform_labels(uploads: list[Upload]) -> dict[str, Label]:

@@ -83,7 +83,7 @@ class Intake:
 
     def _sort(self, uploads: list[Upload]) -> Handed:
         handed = Handed(last_attempt=max(upload.label.attempt for upload in uploads))
-        for upload in sorted(uploads, key=_oldest_first):
+        for upload in sorted((u for u in uploads if not u.label.paperwork), key=_oldest_first):
             module = upload.size < MAX_MODULE_BYTES and _MODULE.fullmatch(upload.name)
             try:
                 content = upload.read()
@@ -150,7 +150,7 @@ class Intake:
     def _note_likenesses(self) -> None:
         """Compare with the earlier submissions too: a copy may come in a later download."""
         records = [r for r in self.folder.records() if self.folder.path("submitted", r).exists()]
-        for lesson in {lesson for _, lesson in self.taken} & {r.lesson for r in records}:
+        for lesson in {lesson for _, lesson in self.taken} & set(self.course.lessons()):
             own = {record.name: record for record in records if record.lesson == lesson}
             paths = {name: self.folder.path("submitted", record) for name, record in own.items()}
             notebooks = ((name, read_notebook(path.read_bytes())) for name, path in paths.items())

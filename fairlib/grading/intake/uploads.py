@@ -1,6 +1,7 @@
 """List the files in a zip or a folder, and in the zips inside it, within the limits."""
 
 import contextlib
+import io
 import os
 import re
 import stat
@@ -181,7 +182,7 @@ def _folder_files(source: Path) -> Iterator[Upload]:
             path = Path(parent, name)
             status, parts = path.lstat(), _parts(path.relative_to(source).as_posix())
             fault = "" if stat.S_ISREG(status.st_mode) else _LINK
-            yield Upload(parts, status.st_size, partial(open, path, "rb"), fault)
+            yield Upload(parts, status.st_size, partial(io.FileIO, path), fault)
 
 
 def _parts(path: str) -> tuple[str, ...]:

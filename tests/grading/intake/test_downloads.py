@@ -201,7 +201,10 @@ def test_records_without_a_platform_keep_their_ids_and_phantoms_go(tmp_path):
     folder, group, text = GradingFolder(tmp_path / "out"), f"team_15_1_7_{FILE}", "cy_3_text.html"
     folder.save(Record("team_15", LESSON, "team_15", "15", group))
     folder.save(Record(text, LESSON, text, "", text, problem="is not a notebook"))
-    records = take_zip(tmp_path, {group: SOLVED, text: b"<p>", f"di_4_8_{FILE}": SOLVED})
+    files = {group: SOLVED, text: b"<p>", f"di_4_8_{FILE}": SOLVED} | attempt("ed", 1, {})
+    receipt = list(files)[-1]
+    folder.save(Record(receipt, LESSON, receipt, "", receipt, problem="is not a notebook"))
+    records = take_zip(tmp_path, files)
     assert {name: r.student for name, r in records.items()} == {
         "team_15_1": "team_15",
         "cy_3": "cy_3",

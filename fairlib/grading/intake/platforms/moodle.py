@@ -93,8 +93,8 @@ def _worksheet(grid: Grid, first: int) -> list[Row]:
     grid.refuse_identity([first, name, group])
     maximum = _maximum(grid)
     if name is None and "identifier" not in grid.titles:
-        # Under blind marking the status stands here, which no folder is named after.
-        name = first + 1 if len({line[first + 1] for line in lines}) * 2 > len(lines) else None
+        # Under blind marking, only the status and the group stand before the grade.
+        name = first + 1 if len({*range(first + 1, grid.column)} - {group}) > 1 else None
     changeable = grid.place("grade can be changed")
     flags = [grid.column + 2, grid.column + 3] if changeable is None else [changeable]
     logins = {*range(first + 2, grid.column), grid.place("email address")} - {group}
