@@ -1,6 +1,6 @@
 from . import comparison, datasets, evaluation, folds, plots, simulation, stats
 from .comparison import Comparison, compare
-from .evaluation import Metric, Scores, evaluate
+from .evaluation import Metric, Scores, evaluate, evaluate_predictions, items_needed, read_scores
 from .evaluation.extrapolation import extrapolate
 from .folds import Folds, forward_blocks, group_folds, shuffled_folds, stratified_folds
 from .stats import (
@@ -25,14 +25,17 @@ __all__ = [
     "datasets",
     "difference",
     "evaluate",
+    "evaluate_predictions",
     "evaluation",
     "extrapolate",
     "folds",
     "forward_blocks",
     "group_folds",
     "holm",
+    "items_needed",
     "plots",
     "rank_models",
+    "read_scores",
     "shuffled_folds",
     "simulation",
     "stats",

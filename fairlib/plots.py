@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from fairlib.comparison.pair import metric_label
 from fairlib.comparison.plot import gaps
 from fairlib.evaluation import Scores
+from fairlib.evaluation.scores import FoldScores
 from fairlib.plot_style import BLUE, GREY, PALETTE, RED, legend_above, open_axes, plain_text
 from fairlib.stats import Ranking
 from fairlib.stats.display import decimals_for, number
@@ -39,8 +40,10 @@ def paired_scores(
     >>> "new wins 2, ties 0 and loses 1" in ax.get_label()
     True
     """
-    if isinstance(scores, Scores) and scores.pooled:
+    if isinstance(scores, FoldScores) and scores.pooled:
         raise ValueError("Some of these splits have no score of their own: use table.plot().")
+    if isinstance(scores, Scores) and scores.one_score_per != "split":
+        raise ValueError("One test set has no splits to pair: use table.plot().")
     signs = np.sign(np.round(paired_gaps(scores[a], scores[b]), 14))
     pairs, label = np.array(in_one_order(scores[a], scores[b]), dtype=float), "score"
     if isinstance(scores, Scores):

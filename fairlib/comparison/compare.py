@@ -10,7 +10,7 @@ from fairlib.comparison.report import write_report
 from fairlib.comparison.table import tabulate
 from fairlib.comparison.verdicts import Verdicts
 from fairlib.evaluation import Scores
-from fairlib.evaluation.uncertainty import Test, gap_between
+from fairlib.evaluation.any_scores import Test
 from fairlib.stats import holm
 from fairlib.stats.display import Displayed, ResultTable
 
@@ -63,16 +63,17 @@ class Comparison(Displayed, Verdicts):
 def compare(
     scores: Scores, baseline: str | None = None, *, margin: float | None = None, test: Test = "auto"
 ) -> Comparison:
-    """Say which models are better than which, with the test that fits the folds.
+    """Say which models are better than which, with the test that fits the design.
 
     K-fold and random splits get the corrected t-test, and forward blocks a plain one. On repeated
     k-fold the error is widened where the rows' results show that a learner is unstable.
-    All p-values are adjusted by Holm's method.
+    On one test set the items, or their clusters, are the units, and training runs add their own
+    variance. All p-values are adjusted by Holm's method.
 
     Parameters
     ----------
     scores : Scores
-        From `evaluate`, with at least two models.
+        From `evaluate`, `evaluate_predictions` or `read_scores`, with at least two models.
     baseline : str, optional
         The model that all others are compared with. Name it before you see any score;
         without it, all pairs are compared.
@@ -93,8 +94,9 @@ def compare(
     """
     if not isinstance(scores, Scores):
         raise TypeError(
-            "compare needs the Scores of one evaluate call, so that all models shared their "
-            "folds. For bare arrays of scores use difference(a, b, k=...)."
+            "compare needs the Scores of one call to evaluate, evaluate_predictions or "
+            "read_scores, so that all models met the same rows. "
+            "For bare arrays of scores use difference(a, b, k=...)."
         )
     if len(scores) < 2:
         raise ValueError("A comparison needs two models; for one, use scores.interval(name).")
@@ -104,7 +106,7 @@ def compare(
         pairs = [(baseline, name) for name in scores if name != baseline]
     else:
         raise ValueError(f"The baseline {baseline!r} is not among the models {list(scores)}.")
-    gaps = [gap_between(scores.held_out(a), scores.held_out(b), test, margin) for a, b in pairs]
+    gaps = [scores.gap(a, b, margin=margin, test=test) for a, b in pairs]
     adjusted = holm([gap.p_value for gap in gaps]).tolist()
     within = [gap.equivalence_p for gap in gaps if gap.equivalence_p is not None]
     within_adjusted = holm(within).tolist() if within else [None] * len(gaps)

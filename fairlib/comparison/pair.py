@@ -56,7 +56,7 @@ class PairVerdict(Displayed):
         textbook = replace(self.difference, least_se=0.0)
         if textbook.decided and not self.difference.decided:
             reasons.append("over two corrected standard errors, but not with the widened error")
-        if self.difference.has_error and not self.difference.sd:
+        if self.difference.has_error and self.difference.gap and not self.difference.sd:
             reasons.append("the gap is the same on every split, so its error comes from the rows")
         if self.difference.extra_variance:
             reasons.append("the error includes the uncertain class shares")

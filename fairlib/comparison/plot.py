@@ -36,7 +36,7 @@ def gaps(table: Verdicts, *, naive: bool = True, ax: Axes | None = None) -> Axes
     """
     metric, places, rows = table.scores.metric, table.decimals, table.rows
     ax = open_axes(ax, 7, 1.5 + 0.55 * len(rows))
-    corrected = bool(rows[0].difference.test_train_ratio)
+    corrected = any(row.difference.is_corrected for row in rows)
     naive = naive and corrected
     solid: dict[str, Any] = {"color": BLUE, "linewidth": 3, "solid_capstyle": "butt"}
     thin: dict[str, Any] = {

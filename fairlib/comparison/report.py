@@ -7,9 +7,8 @@ import numpy as np
 
 from fairlib.comparison.pair import PairVerdict, metric_label
 from fairlib.comparison.verdicts import Verdicts
-from fairlib.evaluation import Metric, Scores
-from fairlib.evaluation.scores import POOLED_NOTE
-from fairlib.evaluation.uncertainty import doubt_about_score
+from fairlib.evaluation import Metric
+from fairlib.evaluation.scores import FoldScores
 from fairlib.stats.display import WIDTH, number, p_phrase
 
 
@@ -22,21 +21,22 @@ class Paragraph(str):
 
 def write_report(table: Verdicts) -> Paragraph:
     """State the design, each estimate, each verdict, and what they do and do not mean."""
-    scores, places, folds = table.scores, table.decimals, table.scores.folds
-    weighted = "weighted " * (scores.sample_weight is not None)
+    scores, places = table.scores, table.decimals
+    account = scores.account(table.requested_test)
+    weighted = "weighted " * (getattr(scores, "sample_weight", None) is not None)
     family = "all pairs" if table.baseline is None else f"each model against {table.baseline}"
-    count = len(table.rows)
+    count, article = len(table.rows), "the " * table.test[0].islower()
     sentences = [
         f"We compared {len(scores)} models by {weighted}{metric_label(scores.metric)} on "
-        f"{folds.n_rows} rows, using {folds.describe()} with the same splits for every model.",
+        f"{account.method}.",
         *scores.defaults,
-        *[POOLED_NOTE] * scores.pooled,
+        *account.notes,
         *(_model_sentence(table, name) for name in scores),
-        f"We tested {family} with the {table.test}, two-sided at 5%"
+        f"We tested {family} with {article}{table.test}, two-sided at 5%"
         + f", with Holm's adjustment of the p-values for {count} comparisons" * (count > 1)
         + "; a gap also had to exceed two standard errors.",
         *(_verdict_sentence(row, places) for row in table.rows),
-        _meaning(scores),
+        account.meaning,
     ]
     text = " ".join(sentences)
     return Paragraph(textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False))
@@ -49,13 +49,13 @@ def _span(metric: Metric, ends: tuple[float, float], places: int, *, signed: boo
 
 def _model_sentence(table: Verdicts, name: str) -> str:
     scores, places, test = table.scores, table.decimals, table.requested_test
-    values, metric = scores[name], scores.metric
-    facts = [] if scores.pooled else [f"sd over splits {number(values.std(ddof=1), places)}"]
-    doubt = doubt_about_score(scores.held_out(name), test)
+    values, metric, sd = scores[name], scores.metric, scores.sd(name)
+    facts = [] if sd is None else [f"sd over {scores.one_score_per}s {number(sd, places)}"]
+    doubt = scores.doubt(name, test)
     facts.append(doubt or _span(metric, scores.interval(name, test=test), places))
     mean = number(metric.natural(scores.mean(name)), places)
     sentence = f"{name} scored {mean} ({('; ' if doubt else ', ').join(facts)})."
-    if name not in scores.choices:
+    if not isinstance(scores, FoldScores) or name not in scores.choices:
         return sentence
     wins = list(scores.wins(name).items())
     listed = [f"{setting} in {count}" for setting, count in wins[:3]]
@@ -87,16 +87,3 @@ def _verdict_sentence(row: PairVerdict, places: int) -> str:
         smallest = number(d.smallest_detectable_gap, places)
         sentence += f": that is no sign of equality, as a gap below {smallest} is easily missed"
     return sentence + "."
-
-
-def _meaning(scores: Scores) -> str:
-    sizes = [len(train) for train, _ in scores.folds]
-    trained = f"about {np.mean(sizes):.0f} rows from the same population"
-    if scores.folds.design == "forward blocks":
-        trained = f"{min(sizes)} to {max(sizes)} earlier rows of the same series"
-    return (
-        "Each estimate is the expected score of the whole procedure"
-        + ", tuning included," * bool(scores.choices)
-        + f" when trained on {trained}. It is not the score of one fitted model, nor a promise "
-        "for data of another kind, and the best of several estimates is flattered by being chosen."
-    )

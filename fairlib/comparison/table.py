@@ -2,16 +2,15 @@
 
 from fairlib.comparison.pair import COLUMNS, metric_label
 from fairlib.comparison.verdicts import Verdicts
-from fairlib.evaluation.scores import POOLED_NOTE, Scores
-from fairlib.evaluation.uncertainty import doubt_about_score
 from fairlib.stats.display import ResultTable, number
 
 
 def tabulate(table: Verdicts) -> ResultTable:
     """Show all rows, the test, and the reason for any verdict that could surprise."""
     scores, places = table.scores, table.decimals
+    account = scores.account(table.requested_test)
     means = {name: number(scores.metric.natural(scores.mean(name)), places) for name in scores}
-    notes = [f"SE and p: {table.test}.", *[POOLED_NOTE] * scores.pooled]
+    notes = [f"SE and p: {table.test}.", *account.notes]
     if table.baseline is None:
         header: tuple[str, ...] = ("", *COLUMNS)
         labels = [f"{row.model} minus {row.against}" for row in table.rows]
@@ -31,22 +30,6 @@ def tabulate(table: Verdicts) -> ResultTable:
     for label, row in zip(labels, table.rows, strict=True):
         notes += [f"{label}: {row.reason}."] if row.reason else []
     if table.requested_test == "auto":
-        notes += _notes_on_models(scores)
-    folds = scores.folds
-    title = f"{metric_label(scores.metric)}, {folds.describe()}, {folds.n_rows} rows"
+        notes += scores.notes_on_models()
+    title = f"{metric_label(scores.metric)}, {account.title}"
     return ResultTable(title, rows, header, notes)
-
-
-def _notes_on_models(scores: Scores) -> list[str]:
-    """Any mean that misleads, what was chosen for the user, and what each search was tuned for."""
-    doubts = {
-        name: doubt_about_score(scores.held_out(name), "auto") for name in scores if scores.pooled
-    }
-    chosen = list(scores.defaults)
-    for name in scores.choices:
-        metric = scores.tuned_for(name)
-        if not any(repr(name) in sentence and metric in sentence for sentence in chosen):
-            chosen.append(f"Tuning in {name!r} uses {metric}.")
-    return [f"{name}: {doubt}." for name, doubt in doubts.items() if doubt] + [
-        " ".join(chosen)
-    ] * bool(chosen)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from fairlib.comparison.pair import PairVerdict
 from fairlib.evaluation import Scores
-from fairlib.evaluation.uncertainty import Test, is_widened
+from fairlib.evaluation.any_scores import Test
 from fairlib.stats.display import decimals_for
 
 Key = str | tuple[str, str]
@@ -41,11 +41,7 @@ class Verdicts(Mapping[Key, PairVerdict]):
     @property
     def test(self) -> str:
         """The name of the test that fits the design."""
-        folds = self.scores.folds
-        if folds.design == "forward blocks":
-            return "plain t-test on forward blocks (approximate)"
-        widened = ", widened for unstable learners" * is_widened(folds, self.requested_test)
-        return f"corrected t-test{widened}" + " (approximate for groups)" * folds.grouped
+        return self.scores.account(self.requested_test).test
 
     @property
     def decimals(self) -> int:

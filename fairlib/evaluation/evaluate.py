@@ -18,7 +18,7 @@ from fairlib.evaluation.own_metric import common_metric
 from fairlib.evaluation.repeated_warnings import collected, issue_once
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scorer_checks import require_sound_scorer
-from fairlib.evaluation.scores import Scores
+from fairlib.evaluation.scores import FoldScores
 from fairlib.evaluation.seeds import is_unseeded, seeded
 from fairlib.evaluation.undefined_scores import lacking_a_class, settled
 from fairlib.folds import Folds
@@ -34,7 +34,7 @@ def evaluate(
     groups: Any = None,
     sample_weight: Any = None,
     n_jobs: int | None = None,
-) -> Scores:
+) -> FoldScores:
     """Score every model on the same splits. For a search, this is nested cross-validation.
 
     Parameters
@@ -99,7 +99,7 @@ def evaluate(
             held_out = HeldOut(model, finished[place :: len(models)], folds, metric, rows)
             outcomes[name] = settled(name, held_out, lacking)
     issue_once(caught + runner.caught)
-    return Scores(folds, metric, to_ship, rows, outcomes, defaults=(*of_folds, *of_models))
+    return FoldScores(folds, metric, to_ship, rows, outcomes, defaults=(*of_folds, *of_models))
 
 
 def _require_estimators(models: Mapping[str, Any]) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fairlib.columns import label_codes
 from fairlib.evaluation.evaluate import evaluate
 from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.scores import Scores
+from fairlib.evaluation.scores import FoldScores
 from fairlib.stats import LearningCurve, fit_learning_curve
 from fairlib.stats.display import Displayed, ResultTable, decimals_for, number
 from fairlib.stats.inputs import check_share
@@ -110,7 +110,7 @@ def extrapolate(
     return Extrapolation(sizes, means, full.folds.n_rows, curve, full.metric)
 
 
-def _keeping_order(scores: Scores, train: NDArray, rng: np.random.Generator) -> NDArray:
+def _keeping_order(scores: FoldScores, train: NDArray, rng: np.random.Generator) -> NDArray:
     """A random place in [0, 1) for each training row; a smaller set keeps the first places."""
     folds = scores.folds
     if folds.groups is not None:

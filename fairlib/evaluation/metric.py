@@ -65,6 +65,11 @@ class Metric:
         name = f"{owner.__name__}.score"
         return cls(name, False, (-inf, inf), _own_score, Formula(owner))
 
+    @classmethod
+    def named(cls, name: str, lower_is_better: bool, bounds: tuple[float, float]) -> "Metric":
+        """A metric that was computed elsewhere, of which only the name and range are known."""
+        return cls(name, lower_is_better, bounds, _own_score, Formula(_own_score))
+
     def natural(self, score: Any) -> Any:
         """A score, or an array of them, in the units that people quote."""
         return 0.0 - score if self.lower_is_better else score

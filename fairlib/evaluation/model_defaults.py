@@ -27,6 +27,7 @@ from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scorer_checks import require_sound_scorer
 from fairlib.evaluation.splits import class_counts
 from fairlib.folds import Folds
+from fairlib.stats.inputs import ONE_TEST_SET
 
 
 def completed(model: Any, rows: Rows, folds: Folds, scoring: Any) -> tuple[Any, list[str]]:
@@ -52,11 +53,8 @@ def _require_unfitted(part: Part) -> None:
     prefit = (isinstance(cv, str) and cv == "prefit") or part.parameters.get("prefit") is True
     if prefit or any(_learns_from_targets(inside.estimator) for inside in frozen):
         raise ValueError(
-            f"Its {part.name} is already fitted, so it would be scored on "
-            "rows that it may have been trained on. Pass it unfitted. To compare fitted models, "
-            "predict rows that neither has seen, and use McNemar's exact test "
-            "(scipy.stats.binomtest on the rows where only one is right) or a paired test of "
-            "the rows' errors (scipy.stats.ttest_rel)."
+            f"Its {part.name} is already fitted, so it would be scored on rows that it may have "
+            f"been trained on. Pass it unfitted. {ONE_TEST_SET}"
         )
 
 

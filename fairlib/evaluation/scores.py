@@ -2,24 +2,29 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from fairlib.evaluation.any_scores import Account, ByName, Scores, Test
 from fairlib.evaluation.fitting import Setting, fit, searches_in
 from fairlib.evaluation.held_out import HeldOut, Outcome
 from fairlib.evaluation.metric import Metric
 from fairlib.evaluation.own_metric import own_metric
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.uncertainty import Test, doubt_about_score, score_interval
+from fairlib.evaluation.uncertainty import (
+    doubt_about_score,
+    gap_between,
+    is_widened,
+    score_interval,
+)
 from fairlib.folds import Folds
-from fairlib.stats import Interval
-from fairlib.stats.display import Displayed, ResultTable
+from fairlib.stats import Difference, Interval
+from fairlib.stats.display import ResultTable
 
 POOLED_NOTE = (
     "Some folds cannot be scored alone, so the predictions of each repeat are pooled and scored "
@@ -28,7 +33,7 @@ POOLED_NOTE = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
+class FoldScores(Scores):
     """Maps each model's name to its scores, one per split, in scikit-learn's sign.
 
     Attributes
@@ -57,9 +62,6 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
     _outcomes: dict[str, list[Outcome]]
     defaults: tuple[str, ...] = ()
 
-    __eq__ = object.__eq__
-    __hash__ = object.__hash__
-
     def __getitem__(self, name: str) -> NDArray[np.float64]:
         return self.held_out(name).scores
 
@@ -82,7 +84,7 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
     @property
     def predictions(self) -> dict[str, list[Any]]:
         """Per model and split, what the scorer asked of the model; None for a free function."""
-        return _ByName(
+        return ByName(
             (name, [o.prediction.values if o.prediction else None for o in outcomes])
             for name, outcomes in self._outcomes.items()
         )
@@ -90,7 +92,7 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
     @property
     def choices(self) -> dict[str, list[Setting]]:
         """For each search among the models, the setting that it chose in each outer split."""
-        return _ByName(
+        return ByName(
             (name, [dict(outcome.choice or {}) for outcome in outcomes])
             for name, outcomes in self._outcomes.items()
             if outcomes[0].choice is not None
@@ -99,7 +101,7 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
     @property
     def failures(self) -> dict[str, dict[str, str]]:
         """For each model, the settings that failed in some inner split, each with a cause."""
-        return _ByName(
+        return ByName(
             (name, {describe(setting): why for o in outcomes for setting, why in o.failures})
             for name, outcomes in self._outcomes.items()
         )
@@ -121,14 +123,6 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
     def mean(self, name: str) -> float:
         """The estimate: the mean score of the splits or, if they are `pooled`, of the repeats."""
         return float(self.held_out(name).test_set_scores.mean())
-
-    def to_frame(self) -> pd.DataFrame:
-        """One row per split and one column per model, in scikit-learn's sign.
-
-        A loss is therefore negative, and the heading over the columns says so.
-        """
-        heading = f"negated {self.metric.name}" if self.metric.lower_is_better else None
-        return pd.DataFrame(dict(self)).rename_axis(index="split", columns=heading)
 
     def interval(self, name: str, level: float = 0.95, *, test: Test = "auto") -> Interval:
         """The interval for a procedure's expected score at the training size of the folds.
@@ -163,9 +157,48 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
         Interval(low=0.8475, high=0.9438)
         """
         interval = score_interval(self.held_out(name), level, test)
-        if doubt := doubt_about_score(self.held_out(name), test):
+        if doubt := self.doubt(name, test):
             warnings.warn(f"{name!r} has no interval: {doubt}.", stacklevel=2)
         return interval
+
+    def gap(
+        self, a: str, b: str, *, margin: float | None = None, test: Test = "auto"
+    ) -> Difference:
+        return gap_between(self.held_out(a), self.held_out(b), test, margin)
+
+    def doubt(self, name: str, test: Test = "auto") -> str:
+        return doubt_about_score(self.held_out(name), test)
+
+    def account(self, test: Test = "auto") -> Account:
+        folds, sizes = self.folds, [len(train) for train, _ in self.folds]
+        name = "corrected t-test" + ", widened for unstable learners" * is_widened(folds, test)
+        name += " (approximate for groups)" * folds.grouped
+        trained = f"about {np.mean(sizes):.0f} rows from the same population"
+        if folds.design == "forward blocks":
+            name = "plain t-test on forward blocks (approximate)"
+            trained = f"{min(sizes)} to {max(sizes)} earlier rows of the same series"
+        meaning = (
+            "Each estimate is the expected score of the whole procedure"
+            + ", tuning included," * bool(self.choices)
+            + f" when trained on {trained}. It is not the score of one fitted model, nor a promise "
+            "for data of another kind, and the best of several estimates is flattered by being "
+            "chosen."
+        )
+        method = (
+            f"{folds.n_rows} rows, using {folds.describe()} with the same splits for every model"
+        )
+        title = f"{folds.describe()}, {folds.n_rows} rows"
+        return Account(title, method, name, [POOLED_NOTE] * self.pooled, meaning)
+
+    def notes_on_models(self) -> list[str]:
+        """Any mean that misleads, what was chosen for the user, and each search's metric."""
+        doubts = [f"{name}: {why}." for name in self if self.pooled and (why := self.doubt(name))]
+        chosen = list(self.defaults)
+        for name in self.choices:
+            metric = self.tuned_for(name)
+            if not any(repr(name) in sentence and metric in sentence for sentence in chosen):
+                chosen.append(f"Tuning in {name!r} uses {metric}.")
+        return doubts + [" ".join(chosen)] * bool(chosen)
 
     def refit(self, name: str) -> Any:
         """The model to ship: a fresh clone, search included, fitted on all rows."""
@@ -182,21 +215,13 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
     @cached_property
     def _held_out(self) -> dict[str, HeldOut]:
         shared = self.folds, self.metric, self._rows, self.pooled
-        return _ByName(
+        return ByName(
             (name, HeldOut(self._models[name], outcomes, *shared))
             for name, outcomes in self._outcomes.items()
         )
 
     def _table(self) -> ResultTable:
-        direction = ", lower is better" * self.metric.lower_is_better
-        title = f"{self.metric.name}{direction}, {self.folds.describe()}, {self.folds.n_rows} rows"
-        columns = {"mean": [self.metric.natural(self.mean(name)) for name in self]}
-        if len(self.folds) > 1 and not self.pooled:
-            columns["sd"] = [values.std(ddof=1) for values in self.values()]
-        cells = (map(_figure, column) for column in columns.values())
-        rows = list(zip(map(str, self), *cells, strict=True))
-        notes = [POOLED_NOTE] * self.pooled
-        return ResultTable(title, rows, ("", *columns), notes, dict(self._search_lists()))
+        return replace(super()._table(), lists=dict(self._search_lists()))
 
     def _search_lists(self) -> Iterator[tuple[str, list[str]]]:
         for name in self.choices:
@@ -217,14 +242,3 @@ def _value(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return f"{value:.6g}"
     return " ".join(str(getattr(value, "__name__", value)).split())
-
-
-def _figure(value: float) -> str:
-    # Four decimals would show a real but tiny error as zero.
-    return f"{value:.3e}" if 1e-14 < abs(value) < 1e-4 else f"{round(value, 4) + 0.0:.4f}"
-
-
-class _ByName(dict):
-    def __missing__(self, name: str) -> Any:
-        known = ", ".join(map(repr, self)) or "none"
-        raise KeyError(f"There is no entry for a model named {name!r}; there are: {known}.")

@@ -5,13 +5,13 @@ never has a smaller error, and gives none where the data cannot support one.
 """
 
 from dataclasses import replace
-from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score, roc_auc_score
 
+from fairlib.evaluation.any_scores import Test, is_default
 from fairlib.evaluation.correction import LONG_BLOCK, hidden_variance, overlap_ratio
 from fairlib.evaluation.held_out import HeldOut
 from fairlib.folds import Folds
@@ -22,19 +22,17 @@ from fairlib.stats.inputs import Floats
 from fairlib.stats.intervals import corrected_error, t_interval, unseen_share, wilson_interval
 from fairlib.stats.widening import variance_from_rows, variance_from_splits
 
-Test = Literal["auto", "corrected-t"]
-
 _CHANCE_AUC = 0.5
 
 
 def is_widened(folds: Folds, test: Test) -> bool:
     """Whether the error allows for unstable learners, which takes repeats of k-fold."""
-    return _is_default(test) and folds.repeats > 1
+    return is_default(test) and folds.repeats > 1
 
 
 def gap_between(a: HeldOut, b: HeldOut, test: Test, margin: float | None) -> Difference:
     """Model b minus model a, with its error."""
-    folds, default = a.folds, _is_default(test)
+    folds, default = a.folds, is_default(test)
     plain = paired_difference(a.split_values, b.split_values, overlap_ratio(folds), margin)
     if not plain.sd and not (plain.gap and default):
         return plain
@@ -63,7 +61,7 @@ def gap_between(a: HeldOut, b: HeldOut, test: Test, margin: float | None) -> Dif
 
 def doubt_about_score(held_out: HeldOut, test: Test) -> str:
     """Say why one model's score has no error bar, or give empty text if it has one."""
-    if not _is_default(test):
+    if not is_default(test):
         return ""
     if held_out.folds.design == "forward blocks":
         return _doubt_about_series(held_out.influences, held_out.folds)
@@ -78,7 +76,7 @@ def score_interval(held_out: HeldOut, level: float, test: Test) -> Interval:
         return Interval(worst, best)
     hidden, mean, df = hidden_variance(held_out), values.mean(), len(values) - 1
     error = corrected_error(values.std(ddof=1), len(values), ratio, hidden)
-    if _is_default(test):
+    if is_default(test):
         df = min(df, _units_behind_error(held_out) - 1)
     if is_widened(folds, test):
         error = max(error, _error_from_rows(values, held_out.influences, hidden, folds))
@@ -92,12 +90,6 @@ def score_interval(held_out: HeldOut, level: float, test: Test) -> Interval:
         skewed = wilson_interval(mean, (high - low) / 2, worst, best)
         low, high = min(low, skewed.low), max(high, skewed.high)
     return Interval(float(max(low, worst)), float(min(high, best)))
-
-
-def _is_default(test: Test) -> bool:
-    if test not in get_args(Test):
-        raise ValueError(f"test must be 'auto' or 'corrected-t', not {test!r}.")
-    return test == "auto"
 
 
 def _error_from_rows(

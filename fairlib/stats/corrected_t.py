@@ -63,6 +63,11 @@ class Difference(Displayed):
         return corrected_error(self.sd, self.n_splits, self.test_train_ratio, self.extra_variance)
 
     @property
+    def is_corrected(self) -> bool:
+        """Whether the design calls for another error than the naive one."""
+        return bool(self.test_train_ratio)
+
+    @property
     def se(self) -> float:
         """The error behind the verdict: `corrected_se`, unless the rows show a larger one."""
         return math.inf if self.doubt else max(self.corrected_se, self.least_se)
@@ -166,7 +171,7 @@ class Difference(Displayed):
         p_final = self.p_value if p_adjusted is None else p_adjusted
         if self.passes_rule_of_two and self.p_value >= ALPHA:
             needed = special.stdtrit(self.df, 1 - ALPHA / 2)
-            units = "splits" if self.df + 1 == self.n_splits else "independent cases"
+            units = self._names[1] if self.df + 1 == self.n_splits else "independent cases"
             return (
                 f"over two standard errors, but with {self.df + 1} {units} "
                 f"the t-test needs {needed:.2f}"
@@ -180,17 +185,22 @@ class Difference(Displayed):
             return "the t-test passes narrowly, but the gap is within two standard errors"
         return ""
 
+    @property
+    def _names(self) -> tuple[str, str]:
+        """Those of the test, and of what `n_splits` counts."""
+        return "Corrected t-test" if self.test_train_ratio else "Plain t-test", "splits"
+
     def _table(self) -> ResultTable:
+        test, units = self._names
+        subject = f"b minus a over {self.n_splits} {units}"
         if not self.has_error:
             rows = [("gap", f"{self.gap:+.4g}"), ("verdict", self.verdict)]
-            return ResultTable(
-                f"b minus a over {self.n_splits} splits", rows, notes=[self.reason()]
-            )
+            return ResultTable(subject, rows, notes=[self.reason()])
         places = decimals_for(self.se * 10) if self.se >= 0.1 else decimals_for(0, self.se)
         low, high = (number(end, places, signed=True) for end in self.confidence_interval())
         rows = [("gap", number(self.gap, places, signed=True)), ("sd", number(self.sd, places))]
         errors = {"naive SE": self.naive_se, "corrected SE": self.corrected_se}
-        if not (self.test_train_ratio and self.sd):
+        if not (self.is_corrected and self.sd):
             errors = {"SE": self.se}
         elif self.se > self.corrected_se:
             errors["widened SE"] = self.se
@@ -206,8 +216,7 @@ class Difference(Displayed):
         notes = [self.reason()] if self.reason() else []
         if self.decided and self.verdict == "equivalent":
             notes.append("the gap is real, but smaller than the margin")
-        test = "Corrected t-test" if self.test_train_ratio else "Plain t-test"
-        return ResultTable(f"{test}, b minus a over {self.n_splits} splits", rows, notes=notes)
+        return ResultTable(f"{test}, {subject}", rows, notes=notes)
 
 
 def paired_difference(a: ArrayLike, b: ArrayLike, ratio: float, margin: float | None) -> Difference:

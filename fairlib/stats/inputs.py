@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 
 ONE_TEST_SET = (
-    "To compare two fitted models on one test set, test its rows: McNemar's exact test for right "
-    "and wrong (scipy.stats.binomtest on the rows where only one model is right), or "
-    "scipy.stats.ttest_rel for a loss per row."
+    "To compare fitted models on one test set, pass their predictions to evaluate_predictions, "
+    "or a table of their scores by item to read_scores, and then call compare."
 )
 
 

@@ -171,7 +171,7 @@ fitted = GaussianNB().fit(X, y)
     ],
 )
 def test_a_part_that_is_already_fitted_is_refused(model, scoring):
-    with pytest.raises(ValueError, match="is already fitted.*McNemar"):
+    with pytest.raises(ValueError, match="is already fitted.*evaluate_predictions"):
         run(model, scoring=scoring)
 
 

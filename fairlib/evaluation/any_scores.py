@@ -1,0 +1,121 @@
+"""What all scores have, wherever they were made: enough for `compare` to reach a verdict."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, get_args
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fairlib.evaluation.metric import Metric
+from fairlib.stats import Difference, Interval
+from fairlib.stats.display import Displayed, ResultTable
+
+Test = Literal["auto", "corrected-t"]
+
+
+class Account(NamedTuple):
+    """A design in words, for tables and reports.
+
+    `title` names it in brief, and `method` completes "We compared the models on ...". `notes` are
+    what a reader must be told, and `meaning` says what the estimates are estimates of.
+    """
+
+    title: str
+    method: str
+    test: str
+    notes: list[str]
+    meaning: str
+
+
+class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
+    """Maps each model's name to its scores in scikit-learn's sign, where more is better.
+
+    There is one score for each split or, on one test set, for each training run.
+
+    Attributes
+    ----------
+    metric : Metric
+        What the scores measure.
+    defaults : tuple of str
+        What was chosen for the user, a sentence each.
+    """
+
+    metric: Metric
+    defaults: tuple[str, ...] = ()
+    one_score_per = "split"
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    @abstractmethod
+    def interval(self, name: str, level: float = 0.95, *, test: Test = "auto") -> Interval:
+        """The confidence interval for one model's expected score, in scikit-learn's sign."""
+
+    @abstractmethod
+    def gap(
+        self, a: str, b: str, *, margin: float | None = None, test: Test = "auto"
+    ) -> Difference:
+        """Model b minus model a, with the error that fits the design. `compare` adds Holm."""
+
+    @abstractmethod
+    def account(self, test: Test = "auto") -> Account:
+        """The design and its test, in words."""
+
+    def doubt(self, name: str, test: Test = "auto") -> str:
+        """Say why one model's score has no error bar, or give empty text if it has one."""
+        return ""
+
+    def notes_on_models(self) -> list[str]:
+        """What a table of verdicts must add about how the models were scored."""
+        return list(self.defaults)
+
+    def mean(self, name: str) -> float:
+        """The estimate of one model's score."""
+        return float(self[name].mean())
+
+    def sd(self, name: str) -> float | None:
+        """The standard deviation of one model's scores, if it has several."""
+        values = self[name]
+        return float(values.std(ddof=1)) if len(values) > 1 and np.isfinite(values).all() else None
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per split or run, and one column per model, in scikit-learn's sign.
+
+        A loss is therefore negative, and the heading over the columns says so.
+        """
+        heading = f"negated {self.metric.name}" if self.metric.lower_is_better else None
+        frame = pd.DataFrame({name: pd.Series(values) for name, values in self.items()})
+        return frame.rename_axis(index=self.one_score_per, columns=heading)
+
+    def _table(self) -> ResultTable:
+        account, direction = self.account(), ", lower is better" * self.metric.lower_is_better
+        rows = [
+            (str(name), _figure(self.metric.natural(self.mean(name))), _figure(self.sd(name)))
+            for name in self
+        ]
+        width = 3 if any(sd for *_, sd in rows) else 2
+        title, header = f"{self.metric.name}{direction}, {account.title}", ("", "mean", "sd")
+        return ResultTable(title, [row[:width] for row in rows], header[:width], account.notes)
+
+
+class ByName(dict):
+    """A dictionary of models that answers a misspelt name with the real ones."""
+
+    def __missing__(self, name: str) -> Any:
+        known = ", ".join(map(repr, self)) or "none"
+        raise KeyError(f"There is no entry for a model named {name!r}; there are: {known}.")
+
+
+def is_default(test: Test) -> bool:
+    if test not in get_args(Test):
+        raise ValueError(f"test must be 'auto' or 'corrected-t', not {test!r}.")
+    return test == "auto"
+
+
+def _figure(value: float | None) -> str:
+    if value is None:
+        return ""
+    # Four decimals would show a real but tiny error as zero.
+    return f"{value:.3e}" if 1e-14 < abs(value) < 1e-4 else f"{round(value, 4) + 0.0:.4f}"

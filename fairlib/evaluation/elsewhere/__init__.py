@@ -1,0 +1,1 @@
+"""Scores of models that were fitted elsewhere: from their predictions, or from a table."""

@@ -1,0 +1,168 @@
+"""Scores on one test set, and how many items a gap needs."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from fairlib.evaluation.any_scores import Account, ByName, Scores, Test, is_default
+from fairlib.evaluation.elsewhere.items import Items
+from fairlib.evaluation.metric import Metric
+from fairlib.stats import Interval
+from fairlib.stats.inputs import check_positive, check_share
+from fairlib.stats.one_test_set import ItemDifference, item_gap, item_interval
+from fairlib.stats.power import ALPHA
+
+# The error-rate study starts at these numbers.
+FEW_CLUSTERS, FEW_RUNS = 10, 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ItemScores(Scores):
+    """Maps each model's name to the scores of its training runs on one test set.
+
+    `surprise` is how much of its share of the score an item carries when the models disagree on
+    it: 1 for accuracy, and 0 for a metric with no range. `paired_test` names the test for
+    independent items and single runs.
+    """
+
+    metric: Metric
+    test_items: Items
+    _models: ByName
+    surprise: float
+    paired_test: str
+    defaults: tuple[str, ...] = ()
+
+    one_score_per = "run"
+
+    def __getitem__(self, name: str) -> NDArray[np.float64]:
+        return self._models[name].runs.copy()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._models)
+
+    def __len__(self) -> int:
+        return len(self._models)
+
+    def interval(self, name: str, level: float = 0.95, *, test: Test = "auto") -> Interval:
+        """The interval for a model's score on items like these, averaged over runs like its own."""
+        model, bounds = self._models[name], self.metric.bounds
+        if doubt := self.doubt(name, test):
+            warnings.warn(f"{name!r} has no interval: {doubt}.", stacklevel=2)
+            return Interval(*bounds)
+        return item_interval(model, bounds, self.test_items.n_cases, level)
+
+    def gap(
+        self, a: str, b: str, *, margin: float | None = None, test: Test = "auto"
+    ) -> ItemDifference:
+        step = self.surprise * self.test_items.typical_share
+        found = item_gap(self._models[a], self._models[b], step, margin)
+        return replace(found, doubt=self.doubt(a, test))
+
+    def doubt(self, name: str, test: Test = "auto") -> str:
+        if not is_default(test):
+            raise ValueError(
+                "The corrected t-test is for splits. On one test set, leave out test=."
+            )
+        if self.test_items.n_cases > 1:
+            return ""
+        unit = "item" if self.test_items.clusters is None else "cluster"
+        return f"one {unit} holds the whole of a class, so the score's error cannot be estimated"
+
+    def account(self, test: Test = "auto") -> Account:
+        items = self.test_items
+        clusters = f" in {items.n_units} clusters" * (items.clusters is not None)
+        title = f"one test set of {len(items)} {'weighted ' * items.weighted}items{clusters}"
+        runs = {name: len(model.runs) for name, model in self._models.items()}
+        several = {name: count for name, count in runs.items() if count > 1}
+        notes = [_subject(runs)]
+        if clusters and items.n_units < FEW_CLUSTERS:
+            notes.append(f"With only {items.n_units} clusters the error bars are wide and rough.")
+        if few := [str(name) for name, count in several.items() if count < FEW_RUNS]:
+            notes.append(f"Two runs of {', '.join(few)} give only a wide, rough error bar.")
+        over = ["clusters" if clusters else "items"] + ["runs"] * bool(several)
+        name = f"t-test over {' and '.join(over)}" if clusters or several else self.paired_test
+        meaning = (
+            "Each estimate is the expected score on new items drawn as these were. It is no "
+            "promise for data of another kind or for another training set, and the best of "
+            "several estimates is flattered by being chosen."
+        )
+        return Account(title, f"{title}, the same for every model", name, notes, meaning)
+
+
+def _subject(runs: dict[str, int]) -> str:
+    """Say whether the verdicts are about fitted models or about the methods that made them."""
+    single = [str(name) for name, count in runs.items() if count == 1]
+    counts = ", ".join(f"{name} {count}" for name, count in runs.items() if count > 1)
+    if not counts:
+        return "The verdicts are about these fitted models, and not the methods that made them."
+    about = f"The verdicts are about the methods, averaged over their runs ({counts})"
+    return (
+        about
+        + f", except that {', '.join(single)} stands for one fitted model" * bool(single)
+        + "."
+    )
+
+
+def items_needed(
+    scores: Scores | None = None,
+    a: str | None = None,
+    b: str | None = None,
+    *,
+    gap: float,
+    variance: float | None = None,
+    power: float = 0.8,
+) -> int:
+    """Give the number of test items that finds a true gap with the stated power, at 5%.
+
+    Parameters
+    ----------
+    scores, a, b : optional
+        A pilot on one test set, and two of its models. The answer is for a test set with clusters
+        like the pilot's, and for as many runs as the pilot has.
+    gap : float
+        The smallest gap that matters. Choose it before you look at the pilot's own gap.
+    variance : float, optional
+        In place of a pilot: the variance of one item's difference in score.
+    power : float
+        The chance of finding the gap.
+
+    Raises
+    ------
+    ValueError
+        If the runs vary so much that no number of items would do.
+
+    References
+    ----------
+    Miller (2024), "Adding error bars to evals", arXiv 2411.00640.
+
+    Examples
+    --------
+    >>> items_needed(variance=1 / 9, gap=0.03)
+    969
+    """
+    if check_share(power, "power") <= ALPHA:
+        raise ValueError(f"power must be above the false-alarm rate {ALPHA}, not {power}.")
+    multiple = special.ndtri(1 - ALPHA / 2) + special.ndtri(power)
+    room, run_variance = (check_positive(gap, "gap") / multiple) ** 2, 0.0
+    if isinstance(scores, ItemScores) and a is not None and b is not None and variance is None:
+        pilot = scores.gap(a, b)
+        if not pilot.has_error:
+            raise ValueError(f"The pilot cannot size a study: {pilot.reason()}.")
+        run_variance = pilot.run_variance
+        variance = (pilot.se**2 - run_variance) * len(scores.test_items)
+    elif scores is not None or variance is None:
+        raise TypeError(
+            "Give either a pilot on one test set and two of its models, as in "
+            'items_needed(scores, "old", "new", gap=0.02), or variance= and gap=.'
+        )
+    if run_variance >= room:
+        raise ValueError(
+            f"No number of items is enough: the runs alone hide any gap below "
+            f"{multiple * math.sqrt(run_variance):.3g}. Train more runs."
+        )
+    return max(2, math.ceil(check_positive(variance, "variance") / (room - run_variance)))

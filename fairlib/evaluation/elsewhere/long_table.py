@@ -1,0 +1,105 @@
+"""The columns of a long table of scores, with errors that name the model and the item."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fairlib.stats.inputs import Floats
+
+_TRUTH_VALUES = {"true": "1", "false": "0"}
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """What some columns say of each row: its place, `codes`, among their distinct `values`."""
+
+    role: str
+    codes: NDArray[np.intp]
+    values: list[Any]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def name(self, code: Any) -> str:
+        return f"{self.role} {self.values[code]!r}"
+
+    def rows_of_each(self, rows: NDArray[np.intp]) -> Iterator[tuple[int, NDArray[np.intp]]]:
+        """Divide `rows` by their label."""
+        for code, places in pd.Series(rows).groupby(self.codes[rows]).indices.items():
+            yield code, rows[places]
+
+    def counts(self, rows: NDArray[np.intp], owner: str) -> NDArray[np.intp]:
+        """How often each label occurs among `rows`, which must hold them all."""
+        counts = np.bincount(self.codes[rows], minlength=len(self))
+        if missing := int(np.sum(counts == 0)):
+            raise ValueError(
+                f"{owner} has no score for {self.name(counts.argmin())}"
+                + f", nor for {missing - 1} more" * (missing > 1)
+                + f". Score it, or remove that {self.role} for every model."
+            )
+        return counts
+
+    def shared(self, values: NDArray, column: Any) -> NDArray:
+        """Each label's value in another column, on which all its rows must agree."""
+        by_label = np.empty(len(self), values.dtype)
+        by_label[self.codes] = values
+        if (differs := by_label[self.codes] != values).any():
+            raise ValueError(
+                f"The rows of {self.name(self.codes[differs.argmax()])} differ in {column!r}. If "
+                f"they are different {self.role}s, name both columns in {self.role}=[...]."
+            )
+        return by_label
+
+
+@dataclass(frozen=True, eq=False)
+class LongTable:
+    frame: pd.DataFrame
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.frame, pd.DataFrame) or self.frame.empty:
+            raise TypeError("The scores must be a pandas DataFrame with a row for each score.")
+        # Spreadsheets leave rows with nothing in them, and those hold no score to lose.
+        object.__setattr__(self, "frame", self.frame.dropna(how="all"))
+
+    def labels(
+        self, columns: Any, role: str, sort: bool = True, may_be_empty: bool = False
+    ) -> Labels:
+        names = columns if isinstance(columns, list | tuple) else [columns]
+        codes, values = zip(
+            *(pd.factorize(self._column(name), sort=sort, use_na_sentinel=False) for name in names),
+            strict=True,
+        )
+        for name, its_codes, its_values in zip(names, codes, values, strict=True):
+            if its_values.hasnans and not may_be_empty:
+                row = self.frame.index[its_values.isna()[its_codes].argmax()]
+                raise ValueError(f"Row {row} has no {role}: its {name!r} is empty.")
+        if len(names) == 1:
+            return Labels(role, codes[0], values[0].tolist())
+        joint, distinct = pd.MultiIndex(values, codes, verify_integrity=False).factorize(sort=True)
+        return Labels(role, joint, distinct.tolist())
+
+    def numbers(self, column: Hashable, models: Labels, units: Labels) -> Floats:
+        given = self._column(column)
+        if pd.api.types.is_numeric_dtype(given):
+            numbers = given.to_numpy(float, na_value=np.nan)
+        else:
+            codes, distinct = pd.factorize(given.astype(str), use_na_sentinel=False)
+            text = pd.Series(distinct).str.strip().str.lower().replace(_TRUTH_VALUES)
+            numbers = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)[codes]
+        if not np.isfinite(numbers).all():
+            row = int(np.isfinite(numbers).argmin())
+            raise ValueError(
+                f"Model {models.values[models.codes[row]]!r} has {given.tolist()[row]!r} as its "
+                f"{column!r} for {units.name(units.codes[row])}, where a finite number, True or "
+                "False is needed. If a failed answer counts as wrong, fill it in as that."
+            )
+        return numbers
+
+    def _column(self, name: Hashable) -> pd.Series:
+        if name not in self.frame.columns:
+            raise ValueError(f"There is no column {name!r}; there are: {list(self.frame.columns)}.")
+        return self.frame[name]

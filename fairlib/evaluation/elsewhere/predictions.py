@@ -1,0 +1,177 @@
+"""Score the predictions that fitted models made for one test set."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import metrics
+
+from fairlib.columns import label_codes
+from fairlib.evaluation.any_scores import ByName
+from fairlib.evaluation.elsewhere.item_scores import ItemScores
+from fairlib.evaluation.elsewhere.items import Items
+from fairlib.evaluation.elsewhere.prediction_inputs import as_prediction, by_item, checked_weights
+from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.predicted_rows import PredictedRows
+from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scorer_checks import require_sound_scorer
+from fairlib.stats.inputs import Floats
+from fairlib.stats.one_test_set import Measured
+
+MOST_BLOCKS = 100  # of the jackknife, which scores every run once for each
+_CURVED = (metrics.root_mean_squared_error, metrics.r2_score)
+
+
+def evaluate_predictions(
+    predictions: Mapping[str, Any],
+    y: Any,
+    *,
+    scoring: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
+) -> ItemScores:
+    """Score fitted models on one test set that none of them was trained or tuned on.
+
+    Parameters
+    ----------
+    predictions : dict
+        For each model, its labels, scores or probabilities, as the metric needs; or a dict of
+        those by seed, for several training runs. With two classes, one column of scores is for
+        the class that sorts last. Pandas objects are paired with `y` by their index.
+    y : array-like
+        The truth for each item.
+    scoring : str or scorer, optional
+        A scikit-learn scorer's name, or ``make_scorer(your_metric)``. By default, accuracy.
+    groups : array-like, optional
+        The cluster of each item, such as its patient or its passage.
+    sample_weight : array-like, optional
+        How much each item counts.
+
+    Returns
+    -------
+    Scores
+        For `compare`, `items_needed` and ``interval``. ``scores[name]`` has one score per run.
+
+    Examples
+    --------
+    >>> y = [0, 1] * 20
+    >>> scores = evaluate_predictions({"always 1": [1] * 40, "oracle": y}, y)
+    >>> scores.gap("always 1", "oracle").verdict
+    'better'
+    """
+    if not isinstance(predictions, Mapping) or not predictions:
+        raise TypeError('predictions must map names to predictions, as in {"old": p0, "new": p1}.')
+    truth = by_item(y, y, "y")
+    metric = (
+        _named_metric(scoring or "accuracy")
+        if isinstance(scoring or "", str)
+        else Metric.of(scoring)
+    )
+    if not metric.from_predictions:
+        raise TypeError(
+            "There is no model to hand to this scorer. Write a function of (y_true, y_predicted), "
+            "and pass scoring=make_scorer(function), with greater_is_better=False for a loss."
+        )
+    weights = (
+        None
+        if sample_weight is None
+        else checked_weights(by_item(sample_weight, y, "sample_weight"))
+    )
+    targets = Rows(
+        None if metric.formula.is_sklearns else np.zeros((len(truth), 1)), truth, weights
+    )
+    require_sound_scorer(metric, targets, classify=True)
+    items = _items(metric, truth, weights, None if groups is None else by_item(groups, y, "groups"))
+    targets, everything, models = Rows(None, truth, weights), np.arange(len(truth)), ByName()
+    for name, given in predictions.items():
+        runs = given if isinstance(given, Mapping) else {None: given}
+        if not runs:
+            raise ValueError(f"Model {name!r} has no runs.")
+        kept = []
+        for run, values in runs.items():
+            what = f"Model {name!r}" + f", run {run!r}," * (run is not None)
+            prediction = as_prediction(by_item(values, y, what), truth, metric, what)
+            kept.append(PredictedRows(metric, targets, everything, prediction))
+        models[name] = kept
+    return _scored(models, metric, items, defaults=("The metric is accuracy.",) * (scoring is None))
+
+
+_named_metric = cache(Metric.of)
+
+
+def _items(metric: Metric, truth: NDArray, weights: Floats | None, groups: Any) -> Items:
+    clusters = None if groups is None else label_codes(groups, "groups")
+    if clusters is not None and not clusters.any():
+        raise ValueError(
+            f"All items are in the cluster {groups[0]!r}, and one cluster cannot show how much "
+            "clusters differ. Test on more, or leave out groups= for a verdict about this one."
+        )
+    formula, classes = metric.formula, None
+    if formula.misleads_without_a_class or formula.function is metrics.roc_auc_score:
+        codes = label_codes(truth, "y") if truth.ndim == 1 else np.arange(3)
+        if not codes.any():
+            raise ValueError(f"{metric.name} needs two classes, but y holds only {truth[0]!r}.")
+        classes = codes if codes.max() == 1 else None
+    return Items(np.ones(len(truth)) if weights is None else weights, clusters, classes)
+
+
+def _scored(
+    models: dict[str, list[PredictedRows]], metric: Metric, items: Items, defaults: tuple[str, ...]
+) -> ItemScores:
+    every_run = [run for runs in models.values() for run in runs]
+    is_accuracy = metric.formula.function is metrics.accuracy_score and not metric.formula.options
+    # A closed form ignores a metric's rarer options, so it must first give the scorer's score.
+    checked = every_run if metric.formula.options - {("average", "binary")} else []
+    has_form = all(run.linearised for run in every_run) and all(
+        np.isclose(run.linearised.score, run.score) for run in checked if run.linearised
+    )
+    # On few items a straight line understates how far one large error moves these metrics.
+    has_form &= len(items) > MOST_BLOCKS or metric.formula.function not in _CURVED
+    measured = ByName()
+    for name, runs in models.items():
+        if has_form:
+            hits = runs[0].prediction.values == runs[0].targets.y if is_accuracy else None
+            measured[name] = items.measured([r.linearised for r in runs if r.linearised], hits)
+        else:
+            measured[name] = _by_jackknife(runs, items)
+        if not np.isfinite([*measured[name].runs, measured[name].by_unit.sum()]).all():
+            raise ValueError(
+                f"The {metric.name} of model {name!r} is not finite on these items, or on some "
+                "of them. A class may be too rare."
+            )
+    test = "paired t-test over items" if has_form else "t-test with the jackknife over items"
+    if has_form and not items.weighted and is_accuracy:
+        test = "McNemar's exact test"
+    elif (
+        has_form and items.classes is not None and metric.formula.function is metrics.roc_auc_score
+    ):
+        test = "DeLong's test"
+    return ItemScores(metric, items, measured, _surprise(metric, items), test, defaults)
+
+
+def _surprise(metric: Metric, items: Items) -> float:
+    """How far one item on which two models disagree moves the gap, in units of its own share."""
+    if not np.isfinite(metric.bounds).all():
+        return 0.0
+    if not metric.from_labels:
+        return 0.15  # A misranked item passes only some of the others. Chosen by simulation.
+    one_sided = metric.formula.function in (metrics.recall_score, metrics.precision_score)
+    return 1.0 if items.classes is None or one_sided else 0.5
+
+
+def _by_jackknife(runs: list[PredictedRows], items: Items) -> Measured:
+    """For any metric: score the runs again without each block of units in turn."""
+
+    def moves(units: NDArray[np.intp]) -> Floats:
+        count = min(units.max() + 1, MOST_BLOCKS)
+        # The same shuffle for every model keeps them paired, and sorted data out of one block.
+        blocks = (np.random.default_rng(0).permutation(units.max() + 1) % count)[units]
+        without = [[run.take(blocks != out).score for run in runs] for out in range(count)]
+        return scores.mean() - np.mean(without, axis=1)
+
+    scores = np.array([run.score for run in runs])
+    by_item = moves(np.arange(len(items)))
+    by_item = (by_item - by_item.mean()) * np.sqrt(1 - 1 / len(by_item))
+    return Measured(scores, by_item, by_item if items.clusters is None else moves(items.clusters))

@@ -1,0 +1,73 @@
+"""Scores of cross-validation that was run elsewhere, of which only the design's sizes are known."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairlib.evaluation.any_scores import Account, ByName, Scores, Test, is_default
+from fairlib.evaluation.metric import Metric
+from fairlib.stats import Difference, Interval
+from fairlib.stats.corrected_t import paired_difference
+from fairlib.stats.inputs import Floats
+from fairlib.stats.intervals import corrected_error, t_interval
+from fairlib.stats.widening import variance_from_splits
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SplitScores(Scores):
+    """Maps each model's name to one score per split.
+
+    With `in_repeats`, the splits are ordered by repeat, and each repeat has its `k` folds.
+    """
+
+    metric: Metric
+    _scores: ByName
+    test_train_ratio: float
+    k: int | None
+    in_repeats: bool
+
+    def __getitem__(self, name: str) -> NDArray[np.float64]:
+        return self._scores[name].copy()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._scores)
+
+    def __len__(self) -> int:
+        return len(self._scores)
+
+    def interval(self, name: str, level: float = 0.95, *, test: Test = "auto") -> Interval:
+        """The corrected t interval. It cannot allow for class shares that the folds fixed."""
+        values = self[name]
+        error = corrected_error(values.std(ddof=1), len(values), self.test_train_ratio)
+        error = max(error, self._widened_error(values, test)) if np.ptp(values) else np.inf
+        return t_interval(values.mean(), error, len(values) - 1, level)
+
+    def gap(
+        self, a: str, b: str, *, margin: float | None = None, test: Test = "auto"
+    ) -> Difference:
+        found = paired_difference(self[a], self[b], self.test_train_ratio, margin)
+        error = self._widened_error(self[b] - self[a], test)
+        return replace(found, least_se=error if found.sd else 0.0)
+
+    def account(self, test: Test = "auto") -> Account:
+        count = len(next(iter(self.values())))
+        title = f"{count} splits of {self.k}-fold cross-validation"
+        if self.k is None:
+            title = (
+                f"{count} random splits with {self.test_train_ratio:.3g} test rows a training row"
+            )
+        name = "corrected t-test" + ", widened for unstable learners" * self._widens(test)
+        meaning = (
+            "Each estimate is the expected score of the whole procedure at the training size of "
+            "these splits, provided that the rows are independent and that any tuning stayed "
+            "inside each training set. It is not the score of one fitted model."
+        )
+        return Account(title, f"{title}, the same for every model", name, [], meaning)
+
+    def _widens(self, test: Test) -> bool:
+        return is_default(test) and self.in_repeats
+
+    def _widened_error(self, values: Floats, test: Test) -> float:
+        return variance_from_splits(values, self.k) ** 0.5 if self._widens(test) and self.k else 0.0
