@@ -148,7 +148,7 @@ def test_mistakes_name_their_cause():
         fl.compare(scored(), baseline="a")["B"]
     with pytest.raises(ValueError, match="two models"):
         fl.compare(scored({"a": NearestMean()}))
-    with pytest.raises(TypeError, match="shared their folds"):
+    with pytest.raises(TypeError, match="met the same rows"):
         fl.compare({"a": [0.9, 0.8], "b": [0.8, 0.9]})
 
 
