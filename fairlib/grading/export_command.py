@@ -9,6 +9,7 @@ from fairlib.files import digest, write_whole
 
 if TYPE_CHECKING:
     from fairlib.grading.records import GradingFolder
+    from fairlib.grading.reports.results import SubmissionResult
 
 
 def add_export_command(subparsers: Any) -> None:
@@ -30,7 +31,7 @@ def _export(arguments: argparse.Namespace) -> int:
     from fairlib.course.folder import chosen_lessons
     from fairlib.grading import records
     from fairlib.grading.intake.platform_sheet import PlatformSheet
-    from fairlib.grading.reports import matching, writing
+    from fairlib.grading.reports import matching
     from fairlib.grading.reports.export import Outcome, fill_marks
     from fairlib.grading.safe_text import one_line
 
@@ -43,7 +44,7 @@ def _export(arguments: argparse.Namespace) -> int:
         raise ValueError("--out must not be the platform's own file, which is kept as it is")
     owners = matching.read_owners(arguments.owners) if arguments.owners else {}
     folder = records.GradingFolder.existing(arguments.directory)
-    results = writing.refresh_reports(folder)
+    results = _results(folder)
     known = sorted({result.record.lesson for result in results} - {records.UNKNOWN_LESSON})
     if len(known) != 1 and not arguments.lessons:
         raise ValueError(f"Say with --lessons which count for this column: {', '.join(known)}")
@@ -60,6 +61,18 @@ def _export(arguments: argparse.Namespace) -> int:
     if report[Outcome.UNMATCHED] and not sheet.table.is_unicode:
         print(f"{source} is not in UTF-8, so names with accents differ: save it as 'CSV UTF-8'.")
     return 0
+
+
+def _results(folder: "GradingFolder") -> list["SubmissionResult"]:
+    from fairlib.grading.reports.saved_scores import load_scores
+
+    with folder.locked():
+        saved = load_scores(folder)
+    if saved is not None:
+        return saved
+    from fairlib.grading.reports.writing import refresh_reports
+
+    return refresh_reports(folder)
 
 
 def _write_unless_edited(out: Path, content: bytes, folder: "GradingFolder") -> None:

@@ -1,7 +1,6 @@
 """List the files in a zip or a folder, and in the zips inside it, within the limits."""
 
 import contextlib
-import io
 import os
 import re
 import stat
@@ -182,7 +181,11 @@ def _folder_files(source: Path) -> Iterator[Upload]:
             path = Path(parent, name)
             status, parts = path.lstat(), _parts(path.relative_to(source).as_posix())
             fault = "" if stat.S_ISREG(status.st_mode) else _LINK
-            yield Upload(parts, status.st_size, partial(io.FileIO, path), fault)
+            yield Upload(parts, status.st_size, partial(_open_file, path), fault)
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _parts(path: str) -> tuple[str, ...]:

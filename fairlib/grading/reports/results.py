@@ -4,13 +4,14 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
-
-from nbgrader import api
+from typing import TYPE_CHECKING, Literal
 
 from fairlib.files import digest
 from fairlib.grading.records import UNKNOWN_LESSON, GradingFolder, Record
 from fairlib.grading.safe_text import spreadsheet_text
+
+if TYPE_CHECKING:  # `export` needs the records below, and nbgrader takes seconds to load
+    from nbgrader.api import Gradebook
 
 
 @dataclass(frozen=True)
@@ -64,14 +65,14 @@ class SubmissionResult:
         )
 
 
-def results(folder: GradingFolder, book: api.Gradebook) -> Iterator[SubmissionResult]:
+def results(folder: GradingFolder, book: "Gradebook") -> Iterator[SubmissionResult]:
     totals = {assignment.name: assignment.max_score for assignment in book.assignments}
     for record in folder.records():
         yield result_of(folder, book, record, totals.get(record.lesson))
 
 
 def result_of(
-    folder: GradingFolder, book: api.Gradebook, record: Record, total: float | None = None
+    folder: GradingFolder, book: "Gradebook", record: Record, total: float | None = None
 ) -> SubmissionResult:
     """`total` is the lesson's, which stands in where the submission has none of its own."""
     if not folder.has_mark(record):

@@ -9,6 +9,7 @@ from fairlib.grading.records import GradingFolder
 from fairlib.grading.reports.class_page import class_page
 from fairlib.grading.reports.feedback import feedback_page
 from fairlib.grading.reports.results import SubmissionResult, grades_csv, results
+from fairlib.grading.reports.saved_scores import gradebook_digest, save_scores
 
 
 def write_grades(folder: GradingFolder) -> list[SubmissionResult]:
@@ -34,11 +35,13 @@ def remove_grades(folder: GradingFolder) -> None:
 
 def write_reports(folder: GradingFolder) -> list[SubmissionResult]:
     """Write all three, and return the rows of grades.csv."""
+    gradebook = gradebook_digest(folder)
     rows = write_grades(folder)
     for row in rows:
         write_feedback(folder, row)
     lessons = {path.stem: json.loads(path.read_bytes()) for path in folder.state.glob("lessons/*")}
     write_whole(folder.root / "class.html", class_page(rows, lessons))
+    save_scores(folder, rows, gradebook)
     return rows
 
 

@@ -1,0 +1,40 @@
+"""`fairlib export`, from a graded folder to the filled file."""
+
+import subprocess
+import sys
+
+import pytest
+from toy_lesson import Term, answered
+
+from fairlib.cli import main
+
+SHEET = "Student,ID,SIS Login ID,HW (1)\nPoints Possible,,,12\nAda,7,ada,{}\n"
+
+
+@pytest.fixture
+def term(tmp_path):
+    term = Term(tmp_path)
+    term.hand_in("ada", answered(term.release(), "Because.", a=6, b=5))
+    term.grade()
+    term.sheet, term.filled = tmp_path / "sheet.csv", tmp_path / "sheet-filled.csv"
+    term.sheet.write_text(SHEET.format(""))
+    term.export = ["export", str(term.out), str(term.sheet), "--column", "HW"]
+    return term
+
+
+def test_each_export_has_the_latest_marks_and_spares_an_edited_file(term, capsys):
+    assert main(term.export) == 0 and "awaiting_marks" in capsys.readouterr().out
+    for given, mark in [(2, "6"), (3, "8")]:
+        term.mark("ada", "why", given)
+        assert main(term.export) == 0 and term.filled.read_text() == SHEET.format(mark)
+    assert term.outcome("ada") == "4/6 graded"
+    term.filled.write_text(SHEET.format("7"))
+    assert main(term.export) == 1 and "your own edits" in capsys.readouterr().err
+    assert main([*term.export, "--out", str(term.sheet)]) == 1
+    assert (term.sheet.read_text(), term.filled.read_text()) == (SHEET.format(""), SHEET.format(7))
+
+
+def test_nbgrader_is_not_loaded_while_the_reports_are_current(term):
+    code = f"import sys, fairlib.cli as c; c.main({term.export}); print('nbgrader' in sys.modules)"
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert printed.startswith("Filled 0 of 1") and printed.endswith("False\n")
