@@ -5,10 +5,17 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import stats
+from sklearn.datasets import load_digits
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
+import fairlib as fl
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 
-NAIVE = "This is the naive error: the 1/(k−1) term is missing."
+NAIVE = "This is the naive standard error: the 1/(k−1) term is missing."
 DIVIDES_BY_J = "`np.std` divides by J; you need J−1. Pass `ddof=1`."
 
 
@@ -17,7 +24,7 @@ def factor(n_splits: float, q: float) -> float:
 
 
 def corrected_error(s: float, n_splits: int, k: int) -> Number:
-    """The corrected error for repeated k-fold, with the usual slips."""
+    """The corrected standard error for repeated k-fold, with the usual slips."""
     slips = [
         Mistake("naive-error", s * factor(n_splits, 0), NAIVE),
         Mistake(
@@ -75,7 +82,7 @@ def size_ratio(train: np.ndarray, test: np.ndarray) -> float:
     return test.mean() / train.mean()
 
 
-def gaps_near_the_bar(rng: np.random.Generator) -> list[dict[str, Any]]:
+def gaps_near_the_floor(rng: np.random.Generator) -> list[dict[str, Any]]:
     """Each gap is built to need a chosen number of repeats, well clear of a rounding edge."""
     cases = []
     designs: list[tuple[int, Any, int]] = [
@@ -87,8 +94,9 @@ def gaps_near_the_bar(rng: np.random.Generator) -> list[dict[str, Any]]:
     for k, repeats, sign in [*designs, (5, 0, -1), (2, rng.integers(150, 400), 1)]:
         s = round(rng.uniform(0.01, 0.05), 3)
         splits = k * (repeats - rng.uniform(0.6, 0.75))
-        bar = factor(splits, 1 / (k - 1)) if repeats else rng.uniform(0.5, 0.9) / math.sqrt(k - 1)
-        cases.append({"gap": sign * 2 * s * bar, "s": s, "k": k})
+        q = 1 / (k - 1)
+        size = factor(splits, q) if repeats else rng.uniform(0.5, 0.9) * math.sqrt(q)
+        cases.append({"gap": sign * 2 * s * size, "s": s, "k": k})
     return cases
 
 
@@ -101,19 +109,112 @@ def repeats_needed(gap: float, s: float, k: int) -> int:
     return math.ceil(splits_needed(gap, s, k) / k)
 
 
+def repeats_to_pass(critical: Callable[[np.ndarray], Any]) -> Callable[..., int]:
+    """An answer to `repeats_needed` that takes its critical value from the degrees of freedom."""
+
+    def answer(gap: float, s: float, k: int) -> int:
+        splits = k * np.arange(1, 1000)
+        passes = abs(gap) > critical(splits - 1) * s * np.sqrt(1 / splits + 1 / (k - 1))
+        return int(passes.argmax()) + 1 if passes.any() else 0
+
+    return answer
+
+
 def correlated_designs(rng: np.random.Generator) -> list[dict[str, Any]]:
     drawn = [(int(rng.integers(3, 200)), round(rng.uniform(0.05, 0.45), 2)) for _ in range(3)]
     return [{"J": J, "rho": rho} for J, rho in [(10, 0.0), (25, 0.2), *drawn]]
 
 
+def accuracies_on_digits() -> tuple[float, float]:
+    """The mean accuracies of logistic regression and 1-NN on threes against eights."""
+    images, digits = load_digits(return_X_y=True)
+    wanted = np.isin(digits, [3, 8])
+    models = {
+        "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
+        "1-NN": make_pipeline(StandardScaler(), KNeighborsClassifier(1)),
+    }
+    scores = fl.evaluate(models, images[wanted], digits[wanted])
+    return scores["logistic"].mean(), scores["1-NN"].mean()
+
+
+def untrained_designs(rng: np.random.Generator) -> list[dict[str, Any]]:
+    return [
+        {
+            "n_rows": k * int(rng.integers(100 // k, 140 // k)),
+            "k": k,
+            "repeats": repeats,
+            "accuracy": round(rng.uniform(0.6, 0.75), 2),
+            "n_sets": 600,
+        }
+        for k, repeats in [(3, 6), (5, 2)]
+    ]
+
+
+def untrained_rates(k: int, repeats: int, q: float, fresh_rows: bool = False) -> np.ndarray:
+    """The naive and the corrected false-alarm rate, taking a fold's difference as normal.
+
+    Repeats of the same rows share one mean, so s has only k − 1 degrees of freedom from each,
+    and gap / s is Student's t over √(k · df / (J − 1)).
+    """
+    n_splits = k * repeats
+    df = n_splits - 1 if fresh_rows else repeats * (k - 1)
+    scale = math.sqrt(n_splits if fresh_rows else k * df / (n_splits - 1))
+    return 2 * stats.t.sf(2 * scale * np.array([factor(n_splits, 0), factor(n_splits, q)]), df)
+
+
+def judge_rates(rates: Any, k: int, repeats: int, n_sets: int, **_: Any) -> Mistake | None:
+    naive, corrected = map(float, rates)
+
+    def near(expected: np.ndarray) -> bool:
+        # The last term allows for the normal approximation, which is off by under a point.
+        reach = 4.5 * np.sqrt(expected * (1 - expected) / n_sets) + 0.01
+        return bool(np.all(np.abs([naive, corrected] - expected) <= reach))
+
+    right = untrained_rates(k, repeats, 1 / (k - 1))
+    if near(right):
+        return None
+    if naive > 1:
+        return Mistake("not-a-share", None, "Return fractions, not counts or percentages.")
+    slips = [
+        Mistake("swapped", right[::-1], "Return the naive rate first, then the corrected one."),
+        Mistake(
+            "fresh-rows-each-repeat",
+            untrained_rates(k, repeats, 1 / (k - 1), fresh_rows=True),
+            "Your repeats behave like new data. Draw each model's hits once for a data set, and "
+            "let the repeats only reshuffle those rows.",
+        ),
+        Mistake(
+            "one-sided",
+            right / 2,
+            "That is about half the false alarms. Either model can be named the winner, so use "
+            "the size of the gap.",
+        ),
+        Mistake(
+            "splits-for-folds",
+            untrained_rates(k, repeats, 1 / (k * repeats - 1)),
+            "The naive rate is right, but the correction is too weak. Its second term is "
+            "1/(k−1), with k the folds of one repeat.",
+        ),
+    ]
+    message = f"The rates should be near {right[0]:.2f} and {right[1]:.2f}. Check each step."
+    return next((slip for slip in slips if near(slip.answer)), Mistake("other", None, message))
+
+
+VERDICTS = ["better", "worse", "undecided"]
 STEPS = np.array([7, 2, 8, -1, 5, 9, 4, 0])
 STEPS_S = STEPS.std(ddof=1)
+PAPER_GAP, PAPER_S = 0.006, 0.02
+MANY_SPLITS = 100
+COLLEAGUE_GAP, COLLEAGUE_S, COLLEAGUE_SPLITS = 0.011, 0.016, 50
+COLLEAGUE_SE = COLLEAGUE_S * factor(COLLEAGUE_SPLITS, 1 / (COLLEAGUE_SPLITS - 1))
+LOGISTIC_ON_DIGITS, NEIGHBOUR_ON_DIGITS = accuracies_on_digits()
 
 EXERCISES = [
     Values(
         "corrected_steps",
         title="The same steps, on new numbers",
         stars=1,
+        givens={"your_differences": STEPS},
         answers={
             "your_gap": Number(
                 STEPS.mean(),
@@ -130,37 +231,46 @@ EXERCISES = [
             "your_corrected_se": corrected_error(STEPS_S, n_splits=8, k=4),
             "your_decided": Number(
                 STEPS.mean() > 2 * STEPS_S * factor(8, 1 / 3),
-                [Mistake("naive-verdict", True, "Hold the gap against two *corrected* errors.")],
+                [Mistake("naive-verdict", True, "Hold the gap against two *corrected* SEs.")],
             ),
         },
         hints=[
             "Two repeats of four folds: what is J, and what is k?",
-            "For s, divide the squared distances by J−1. The naive error is s·√(1/J), and the "
-            "corrected one has 1/(k−1) under the root too.",
+            "For s, divide the squared distances by J−1. The naive standard error is s·√(1/J), "
+            "and the corrected one has 1/(k−1) under the root too.",
         ],
-        explanation="The gap is over three naive errors from zero, but under two corrected ones.",
+        explanation="The gap is over three naive standard errors from zero, but under two "
+        "corrected ones, so it is undecided.",
     ),
     Values(
         "hundred_splits",
         title="A hundred splits",
         stars=1,
+        givens={"paper_gap": PAPER_GAP, "paper_s": PAPER_S},
         answers={
-            "paper_naive_se": naive_error(0.02, n_splits=100, k=10),
-            "paper_corrected_se": corrected_error(0.02, n_splits=100, k=10),
+            "paper_naive_se": naive_error(PAPER_S, n_splits=100, k=10),
+            "paper_corrected_se": corrected_error(PAPER_S, n_splits=100, k=10),
             "paper_ratio": Number(
-                0.006 / (0.02 * factor(100, 1 / 9)),
+                PAPER_GAP / (PAPER_S * factor(100, 1 / 9)),
                 [
-                    Mistake("naive-verdict", 0.006 / 0.002, "Divide by the *corrected* error."),
-                    Mistake("gap-over-s", 0.006 / 0.02, "Divide by the corrected error, not by s."),
+                    Mistake(
+                        "naive-verdict",
+                        PAPER_GAP / (PAPER_S * factor(100, 0)),
+                        "Divide by the *corrected* SE.",
+                    ),
+                    Mistake(
+                        "gap-over-s", PAPER_GAP / PAPER_S, "Divide by the corrected SE, not by s."
+                    ),
                 ],
-                tolerance=0.006,  # the error may have been rounded to two digits first
+                tolerance=0.006,  # the SE may have been rounded to two digits first
             ),
         },
         hints=[
             "J and k are different numbers here.",
-            "J is folds times repeats. The corrected error is s·√(1/J + 1/(k−1)).",
+            "J is folds times repeats. The corrected standard error is s·√(1/J + 1/(k−1)).",
         ],
-        explanation="The paper's gap is three naive errors out, and not even one corrected error.",
+        explanation="The paper's gap is three naive standard errors from zero, and not even one "
+        "corrected one.",
     ),
     Function(
         "error_from_splits",
@@ -174,7 +284,7 @@ EXERCISES = [
             Mistake(
                 "naive-error",
                 error_with(lambda train, test: 0),
-                "This is the naive error: the term for the overlap, q, is missing.",
+                "This is the naive standard error: the term q is missing.",
             ),
             Mistake("divides-by-j", error_with(size_ratio, ddof=0), DIVIDES_BY_J),
             Mistake(
@@ -213,8 +323,9 @@ EXERCISES = [
         "error_floor",
         title="The floor",
         stars=2,
+        givens={"many_splits": MANY_SPLITS},
         answers={
-            "factor_at_100": corrected_error(1, n_splits=100, k=5),
+            "factor_at_100": corrected_error(1, n_splits=MANY_SPLITS, k=5),
             "factor_floor": Number(
                 factor(math.inf, 1 / 4),
                 [
@@ -248,7 +359,7 @@ EXERCISES = [
         },
         hints=[
             "SE/s is the square root in the boxed formula. Which of its terms depends on J?",
-            "The error is s times that factor. For each option, ask what happens to both.",
+            "The standard error is s times that factor. For each option, ask what happens to both.",
         ],
         explanation=(
             "Repeats cannot take the factor below √(1/(k−1)). More folds shrink the factor, but "
@@ -259,6 +370,16 @@ EXERCISES = [
         "splits_are_not_folds",
         title="Find the fault",
         stars=2,
+        givens={
+            "colleague_gap": COLLEAGUE_GAP,
+            "colleague_s": COLLEAGUE_S,
+            "colleague_says": {
+                "splits": COLLEAGUE_SPLITS,
+                "divisor": COLLEAGUE_SPLITS - 1,
+                "se": COLLEAGUE_SE,
+                "ratio": COLLEAGUE_GAP / COLLEAGUE_SE,
+            },
+        },
         answers={
             "colleague_fault": Choice(
                 "b",
@@ -276,23 +397,27 @@ EXERCISES = [
                 ],
             ),
             "colleague_ratio": Number(
-                0.011 / (0.016 * factor(50, 1 / 4)),
+                COLLEAGUE_GAP / (COLLEAGUE_S * factor(COLLEAGUE_SPLITS, 1 / 4)),
                 [
-                    Mistake("naive-error", 0.011 / (0.016 * factor(50, 0)), NAIVE),
+                    Mistake(
+                        "naive-error",
+                        COLLEAGUE_GAP / (COLLEAGUE_S * factor(COLLEAGUE_SPLITS, 0)),
+                        NAIVE,
+                    ),
                     Mistake(
                         "repeats-for-folds",
-                        0.011 / (0.016 * factor(50, 1 / 9)),
+                        COLLEAGUE_GAP / (COLLEAGUE_S * factor(COLLEAGUE_SPLITS, 1 / 9)),
                         "Ten is the number of repeats. k is the number of folds in each.",
                     ),
                     Mistake(
                         "one-over-k",
-                        0.011 / (0.016 * factor(50, 1 / 5)),
+                        COLLEAGUE_GAP / (COLLEAGUE_S * factor(COLLEAGUE_SPLITS, 1 / 5)),
                         "The second term is test rows over *training* rows: 1/(k−1), not 1/k.",
                     ),
                     Mistake(
                         "error-not-ratio",
-                        0.016 * factor(50, 1 / 4),
-                        "That is the corrected error. Divide the gap by it.",
+                        COLLEAGUE_S * factor(COLLEAGUE_SPLITS, 1 / 4),
+                        "That is the corrected standard error. Divide the gap by it.",
                     ),
                 ],
                 tolerance=0.015,
@@ -312,13 +437,13 @@ EXERCISES = [
         title="Is it worth running more repeats?",
         stars=3,
         name="repeats_needed",
-        inputs=gaps_near_the_bar,
+        inputs=gaps_near_the_floor,
         reference=repeats_needed,
         mistakes=[
             Mistake(
                 "naive-error",
                 lambda gap, s, k: math.ceil(splits_needed(gap, s, k, corrected=False) / k),
-                "That uses the naive error, by which enough repeats decide any gap at all.",
+                "That uses the naive standard error, by which enough repeats decide any gap.",
             ),
             Mistake(
                 "splits-not-repeats",
@@ -329,6 +454,23 @@ EXERCISES = [
                 "rounds-down",
                 lambda gap, s, k: int(splits_needed(gap, s, k) / k),
                 "That is one repeat too few. Round up.",
+            ),
+            Mistake(
+                "t-test-for-two",
+                repeats_to_pass(lambda df: stats.t.ppf(0.975, df)),
+                "That uses the t-test's critical value, which is above 2 with few splits and "
+                "below 2 with very many. The task asks for the rule of two alone.",
+            ),
+            Mistake(
+                "both-rules",
+                repeats_to_pass(lambda df: np.maximum(2, stats.t.ppf(0.975, df))),
+                "That asks the t-test to agree too, as a verdict does. The task asks for the "
+                "rule of two alone.",
+            ),
+            Mistake(
+                "normal-for-two",
+                repeats_to_pass(lambda df: 1.96),
+                "That uses 1.96 standard errors. The rule of two uses exactly 2.",
             ),
             Mistake(
                 "gives-up-early",
@@ -347,7 +489,7 @@ EXERCISES = [
             "Then turn splits into whole repeats.",
         ],
         explanation=(
-            "Repeats help only a gap that lies just short of the bar. "
+            "Repeats help only a gap that falls just short of two standard errors. "
             "Below 2·s·√(1/(k−1)), no amount of computing will decide it."
         ),
     ),
@@ -380,5 +522,92 @@ EXERCISES = [
             "σ² cancels, so you may set it to 1.",
         ],
         explanation="The ratio is 1 + Jρ/(1−ρ): 1 at ρ = 0, and growing with every split you add.",
+    ),
+    Values(
+        "threes_and_eights",
+        title="Threes against eights",
+        stars=2,
+        answers={
+            "neighbour_gap": Number(
+                NEIGHBOUR_ON_DIGITS - LOGISTIC_ON_DIGITS,
+                [
+                    Mistake(
+                        "baseline-minus-rival",
+                        LOGISTIC_ON_DIGITS - NEIGHBOUR_ON_DIGITS,
+                        "The gap is the rival's score minus the baseline's.",
+                    ),
+                    Mistake(
+                        "mean-not-gap",
+                        NEIGHBOUR_ON_DIGITS,
+                        "That is the accuracy of 1-NN. Subtract the baseline's.",
+                    ),
+                ],
+                tolerance=0.0002,
+            ),
+            "neighbour_verdict": Choice(
+                "undecided",
+                VERDICTS,
+                [
+                    Mistake(
+                        "naive-verdict",
+                        "worse",
+                        "Its mean is lower, and the naive standard error would call that real. "
+                        "What does `fl.compare` say?",
+                    )
+                ],
+            ),
+            "stump_verdict": Choice(
+                "worse",
+                VERDICTS,
+                [
+                    Mistake(
+                        "baseline-minus-rival",
+                        "better",
+                        "The verdict says how the rival stands to the baseline.",
+                    )
+                ],
+            ),
+            "report_sentence": Choice(
+                "d",
+                "abcd",
+                [
+                    Mistake(
+                        "naive-verdict",
+                        "a",
+                        "It scored lower on this sample, but equal models often differ as much.",
+                    ),
+                    Mistake(
+                        "undecided-as-equal",
+                        "c",
+                        "Look at how large a gap the interval still allows. Failing to show a "
+                        "gap does not show that there is none.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "`fl.evaluate` takes the dictionary of models, the features and the labels.",
+            'Give its result to `fl.compare` with `baseline="logistic"`, and print the table.',
+        ],
+        explanation="The stump is clearly worse. 1-NN trails by less than one standard error, so "
+        "these images neither separate it from the baseline nor show that the two are equal.",
+    ),
+    Function(
+        "false_alarm_rates",
+        title="False alarms with no training at all",
+        stars=3,
+        name="false_alarm_rates",
+        inputs=untrained_designs,
+        reference=lambda n_rows, k, repeats, *_: untrained_rates(k, repeats, 1 / (k - 1)),
+        accepts=judge_rates,
+        hints=[
+            "`rng.random(n_rows) < accuracy` draws one model's hits. Turn them into numbers, and "
+            "subtract the two models' to get a difference for each row.",
+            "`rng.permutation(by_row).reshape(k, -1).mean(axis=1)` gives the k differences of one "
+            "repeat. Collect those of all the repeats before you take the mean and s.",
+        ],
+        explanation="No model was trained, and the naive rule still fails as soon as there are "
+        "repeats. Testing the same rows again is enough to cause that, and the correction mends "
+        "most of it.",
     ),
 ]

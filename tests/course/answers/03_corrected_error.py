@@ -6,6 +6,36 @@ def repeats_needed(gap, s, k):
             return repeats
     return 0
 """
+SIMULATION = """
+def false_alarm_rates(n, k, repeats, accuracy, n_sets):
+    rng = np.random.RandomState(7)
+    draw = lambda: rng.binomial(1, accuracy, n) - rng.binomial(1, accuracy, n)
+    naive = corrected = 0
+    for _ in range(n_sets):
+        rows = draw()
+        d = np.ravel([rng.permutation(rows).reshape(k, -1).mean(axis=1) for _ in range(repeats)])
+        size, s = abs(d.mean()), d.std(ddof=1)
+        naive += size > 2 * s / len(d) ** 0.5
+        corrected += size > 2 * s * (1 / len(d) + 1 / (k - 1)) ** 0.5
+    return naive / n_sets, corrected / n_sets
+"""
+WITH_FAIRLIB = """
+def false_alarm_rates(n, k, repeats, accuracy, n_sets):
+    alarms = []
+    for seed in range(n_sets):
+        a, b = np.random.default_rng([seed, 5]).random((2, n)) < accuracy
+        tests = np.array([test for _, test in fl.shuffled_folds(n, k, repeats, seed)])
+        found = fl.difference(a[tests].mean(axis=1), b[tests].mean(axis=1), k=k)
+        alarms.append([abs(found.naive_t) > 2, abs(found.t) > 2])
+    return np.mean(alarms, axis=0)
+"""
+DIGITS = "neighbour_gap, neighbour_verdict, stump_verdict, report_sentence = "
+
+
+def search_with(critical):
+    search = SEARCH.format(size="abs(gap)", q="1 / (k - 1)").replace("10_000", "500")
+    return search.replace("> 2 *", f"> {critical} *")
+
 
 ANSWERS = {
     "corrected_steps": {
@@ -70,6 +100,8 @@ ANSWERS = {
         "right": [SEARCH.format(size="abs(gap)", q="1 / (k - 1)")],
         "wrong": [
             (SEARCH.format(size="abs(gap)", q="0"), "naive-error"),
+            (search_with("stats.t.ppf(0.975, repeats * k - 1)"), "t-test-for-two"),
+            (search_with("1.96"), "normal-for-two"),
             (SEARCH.format(size="gap", q="1 / (k - 1)"), "dropped-sign"),
             (
                 SEARCH.format(size="abs(gap)", q="1 / (k - 1)").replace("10_000", "100"),
@@ -83,6 +115,27 @@ ANSWERS = {
             ("def variance_ratio(J, rho): return (rho + (1 - rho) / J) * J", "s-estimates-sigma"),
             ("def variance_ratio(J, rho): return (1 - rho) / (J * rho + 1 - rho)", "upside-down"),
             ("def variance_ratio(J, rho): return 7.25", "other"),
+        ],
+    },
+    "threes_and_eights": {
+        "right": [DIGITS + "-0.0084, 'Undecided', 'worse', 'D'"],
+        "wrong": [
+            ("neighbour_gap = 0.0084", "baseline-minus-rival"),
+            (DIGITS + "-0.0084, 'worse', 'worse', 'a'", "naive-verdict"),
+            (DIGITS + "-0.0084, 'undecided', 'worse', 'c'", "undecided-as-equal"),
+        ],
+    },
+    "false_alarm_rates": {
+        "right": [SIMULATION, WITH_FAIRLIB],
+        "wrong": [
+            (
+                SIMULATION.replace("permutation(rows)", "permutation(draw())"),
+                "fresh-rows-each-repeat",
+            ),
+            (SIMULATION.replace("abs(d.mean())", "d.mean()"), "one-sided"),
+            (SIMULATION.replace("(k - 1)", "(len(d) - 1)"), "splits-for-folds"),
+            (SIMULATION.replace(" / n_sets", ""), "not-a-share"),
+            ("def false_alarm_rates(*design): return 0.06, 0.5", "swapped"),
         ],
     },
 }
