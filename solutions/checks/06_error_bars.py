@@ -1,22 +1,40 @@
 """Checks for lesson 06."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
+import fairlib as fl
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
+from fairlib.course.matching import as_number
+from fairlib.simulation import NearestMean, TwoClasses
+from fairlib.stats import corrected_t_interval, naive_interval
 
 SIX = np.array([0.712, 0.768, 0.741, 0.695, 0.759, 0.735])
 BY_REPEAT = np.array([[74, 82, 78, 70], [80, 72, 76, 78], [68, 80, 84, 74]]) / 100
 TWELVE = BY_REPEAT.ravel()
 
-ROW_VARIANCE = 0.88 * (1 - 0.88)
+ACCURACY, HALF_WIDTH, MULTIPLIER = 0.88, 0.015, 1.96
+CLIENT_ROWS, CLIENT_REPEATS = 500, 20
+ROW_VARIANCE = ACCURACY * (1 - ACCURACY)
 ONE_REPEAT, FOUR_REPEATS, WANTED = 0.036, 0.030, 0.029
 LASTING_VARIANCE = (4 * FOUR_REPEATS**2 - ONE_REPEAT**2) / 3
 REPEATS = math.ceil((ONE_REPEAT**2 - LASTING_VARIANCE) / (WANTED**2 - LASTING_VARIANCE))
+
+
+class NumberWithCloseSlips(Number):
+    """Where two slips lie within the tolerance of each other, an answer gets the nearer one."""
+
+    def same(self, given: Any, expected: Any) -> bool:
+        number = as_number(given)
+        nearer = number is not None and any(
+            abs(number - slip.answer) < abs(number - expected) for slip in self.mistakes
+        )
+        return super().same(given, expected) and not nearer
 
 
 def half_width(scores: NDArray, q: float, multiplier: float | None = None, ddof: int = 1) -> float:
@@ -31,22 +49,32 @@ def slips_in_correcting(scores: NDArray, k: int) -> list[Mistake]:
         Mistake(
             "splits-for-folds",
             half_width(scores, 1 / (len(scores) - 1)),
-            "You used 1/(J − 1) for q. It depends on the folds in one repeat: 1/(K − 1).",
+            "You used 1/(J − 1) for q. It depends on the folds in one repeat: 1/(k − 1).",
         ),
         Mistake(
             "test-share",
             half_width(scores, 1 / k),
-            "q is test rows over *training* rows: 1/(K − 1), not 1/K.",
+            "q is test rows over *training* rows: 1/(k − 1), not 1/k.",
         ),
         Mistake(
             "divided-again",
             half_width(scores, q) / math.sqrt(k),
-            "You divided the corrected variance by K. It is already the variance of the mean.",
+            "You divided the corrected variance by k. It is already the variance of the mean.",
         ),
         Mistake(
             "normal-multiplier",
             half_width(scores, q, multiplier=1.96),
             "With so few scores you need Student's t, not 1.96.",
+        ),
+        Mistake(
+            "df-from-folds",
+            half_width(scores, q, multiplier=stats.t.ppf(0.975, k - 1)),
+            "The degrees of freedom are J − 1, where J counts the scores of all the repeats.",
+        ),
+        Mistake(
+            "error-not-half-width",
+            half_width(scores, q, multiplier=1),
+            "That is the standard error. Multiply it by the critical value.",
         ),
         Mistake(
             "population-sd",
@@ -100,11 +128,98 @@ def variance_ratio(n_splits: int, rho: float) -> float:
     return 1 + n_splits * rho / (1 - rho)
 
 
+def tables_with_targets(rng: np.random.Generator) -> list[dict[str, Any]]:
+    """Targets inside the interval on both sides of its centre, far below it and far above it."""
+    cases = []
+    model = NearestMean(balanced=False)
+    for minority, half_widths in [(0.15, -0.4), (0.2, 0.4), (0.5, -2), (0.5, 2)]:
+        data = TwoClasses((0.6, 0.6), minority).sample(160, int(rng.integers(2**31)))
+        low, high = fl.evaluate({"model": model}, data.X, data.y).interval("model")
+        target = round((low + high + half_widths * (high - low)) / 2, 3)
+        cases.append({"model": model, "X": data.X, "y": data.y, "target": target})
+    return cases
+
+
+def by_both_ends(low: float, high: float, target: float) -> str:
+    return "met" if low > target else "missed" if high < target else "open"
+
+
+def target_judge(
+    interval: Callable[[Any], Any] = lambda scores: scores.interval("model"),
+    conclude: Callable[[float, float, float], str] = by_both_ends,
+) -> Callable[..., tuple[float, float, str]]:
+    """An answer to `judge_target`, from its interval and its way to a conclusion."""
+
+    def answer(model: Any, X: NDArray, y: NDArray, target: float) -> tuple[float, float, str]:
+        low, high = interval(fl.evaluate({"model": model}, X, y, scoring="accuracy"))
+        return low, high, conclude(low, high, target)
+
+    return answer
+
+
+def designs_above_the_stand_in(rng: np.random.Generator) -> list[dict[str, Any]]:
+    """Many splits tell the wrong correlations apart, and three show a missing Student's t."""
+    return [
+        {"k": k, "repeats": repeats, "rho": round(rng.uniform(0.3, 0.36), 2), "n_sets": 2000}
+        for k, repeats in [(10, 3), (3, 1)]
+    ]
+
+
+def corrected_coverage(k: int, repeats: int, rho: float, multiplier: float | None = None) -> float:
+    n_splits = k * repeats
+    too_short_by = math.sqrt(variance_ratio(n_splits, rho) / variance_ratio(n_splits, 1 / k))
+    return coverage(n_splits, too_short_by, multiplier)
+
+
+def judge_coverage(share: Any, k: int, repeats: int, rho: float, n_sets: int) -> Mistake | None:
+    def near(expected: float) -> bool:
+        # The extra two teams matter only where nearly all intervals cover.
+        reach = 4.5 * math.sqrt(expected * (1 - expected) / n_sets) + 2 / n_sets
+        return abs(float(share) - expected) <= reach
+
+    right = corrected_coverage(k, repeats, rho)
+    if near(right):
+        return None
+    if float(share) > 1:
+        return Mistake("not-a-share", None, "Return a fraction, not a count or a percentage.")
+    slips = [
+        Mistake(
+            "naive",
+            coverage(k * repeats, math.sqrt(variance_ratio(k * repeats, rho))),
+            "That is the coverage of the naive interval. Add q = 1/(k − 1) under the root.",
+        ),
+        Mistake(
+            "no-shared-luck",
+            corrected_coverage(k, repeats, 0),
+            "Nearly every interval covers. Do all of a team's scores share one draw of luck, and "
+            "do you hold the interval against the true mean, and not the team's own?",
+        ),
+        Mistake(
+            "variances-as-weights",
+            corrected_coverage(k, repeats, rho**2 / (rho**2 + (1 - rho) ** 2)),
+            "Your scores are less correlated than asked. The two pieces need the *variances* ρ "
+            "and 1 − ρ, so multiply them by the square roots.",
+        ),
+        Mistake(
+            "normal-multiplier",
+            corrected_coverage(k, repeats, rho, multiplier=1.96),
+            "With so few scores the interval needs Student's t, not 1.96.",
+        ),
+        Mistake("misses", 1 - right, "That is the share of intervals that miss the truth."),
+    ]
+    message = f"The coverage should be near {right:.2f}. Check each step."
+    return next((slip for slip in slips if near(slip.answer)), Mistake("other", None, message))
+
+
 EXERCISES = [
     Values(
         "six_scores",
         title="Two repeats of three folds",
         stars=1,
+        givens={
+            "six_scores": SIX.tolist(),
+            "six_critical": round(stats.t.ppf(0.975, len(SIX) - 1), 3),
+        },
         answers={
             "sd_of_six": Number(
                 SIX.std(ddof=1),
@@ -116,8 +231,13 @@ EXERCISES = [
                     Mistake(
                         "error-not-half-width",
                         half_width(SIX, 0, multiplier=1),
-                        "That is the standard error. Multiply it by t.",
-                    )
+                        "That is the standard error. Multiply it by the critical value.",
+                    ),
+                    Mistake(
+                        "normal-multiplier",
+                        half_width(SIX, 0, multiplier=1.96),
+                        "With so few scores you need Student's t, not 1.96.",
+                    ),
                 ],
                 tolerance=0.0005,  # forgives an s rounded to two digits
             ),
@@ -131,14 +251,20 @@ EXERCISES = [
                         "ratio-of-widths",
                         math.sqrt(1 + len(SIX) / 2),
                         "That is the ratio of the widths. Variances go with its square.",
-                    )
+                    ),
+                    Mistake(
+                        "folds-for-splits",
+                        1 + 3 / 2,
+                        "J counts the scores of both repeats, and k the folds of one.",
+                    ),
                 ],
                 tolerance=0.15,  # forgives a ratio of rounded half-widths
             ),
         },
         hints=[
-            "J counts all the scores. K counts the folds of one repeat. Here they differ.",
-            "Each half-width is t times s times a square root: of 1/J, or of 1/J + 1/(K − 1).",
+            "J counts all the scores. k counts the folds of one repeat. Here they differ.",
+            "Each half-width is the critical value times s times a square root: of 1/J, or of "
+            "1/J + 1/(k − 1).",
         ],
         explanation="The second repeat halves 1/J and leaves q alone, so the naive interval "
         "falls further behind.",
@@ -147,50 +273,58 @@ EXERCISES = [
         "rows_needed",
         title="How many rows?",
         stars=1,
+        givens={
+            "expected_accuracy": ACCURACY,
+            "wanted_half_width": HALF_WIDTH,
+            "multiplier": MULTIPLIER,
+            "client_rows": CLIENT_ROWS,
+            "client_repeats": CLIENT_REPEATS,
+        },
         answers={
             "rows_needed": Number(
-                ROW_VARIANCE * (1.96 / 0.015) ** 2,
+                ROW_VARIANCE * (MULTIPLIER / HALF_WIDTH) ** 2,
                 [
                     Mistake(
                         "one-error",
-                        ROW_VARIANCE / 0.015**2,
-                        "That makes one standard error 0.015. The half-width is 1.96 of them.",
+                        ROW_VARIANCE / HALF_WIDTH**2,
+                        f"The half-width is {MULTIPLIER} standard errors, and you used one.",
                     ),
                     Mistake(
                         "two-errors",
-                        ROW_VARIANCE * (2 / 0.015) ** 2,
-                        "That uses two standard errors. The task asks for 1.96.",
+                        ROW_VARIANCE * (2 / HALF_WIDTH) ** 2,
+                        f"That uses two standard errors. The task asks for {MULTIPLIER}.",
                     ),
                     Mistake(
                         "full-width",
-                        ROW_VARIANCE * (1.96 / 0.03) ** 2,
-                        "You used the whole width of the interval. 0.015 is the half-width.",
+                        ROW_VARIANCE * (MULTIPLIER / (2 * HALF_WIDTH)) ** 2,
+                        f"You used the interval's whole width. {HALF_WIDTH} is the half-width.",
                     ),
                 ],
+                tolerance=3.5,  # forgives rounding to the nearest ten or hundred, and no more
             ),
             "best_half_width": Number(
-                1.96 * math.sqrt(ROW_VARIANCE / 500),
+                MULTIPLIER * math.sqrt(ROW_VARIANCE / CLIENT_ROWS),
                 [
                     Mistake(
                         "repeats-as-rows",
-                        1.96 * math.sqrt(ROW_VARIANCE / (500 * 20)),
-                        "Testing a row twenty times does not make it twenty rows.",
+                        MULTIPLIER * math.sqrt(ROW_VARIANCE / (CLIENT_ROWS * CLIENT_REPEATS)),
+                        "Testing a row again does not make it a new row.",
                     ),
                     Mistake(
                         "one-fold",
-                        1.96 * math.sqrt(ROW_VARIANCE / 50),
+                        MULTIPLIER * math.sqrt(ROW_VARIANCE / (CLIENT_ROWS / 10)),
                         "That is for one test fold. The mean score tests every row.",
                     ),
                     Mistake(
                         "error-not-half-width",
-                        math.sqrt(ROW_VARIANCE / 500),
-                        "That is the standard error. Multiply it by 1.96.",
+                        math.sqrt(ROW_VARIANCE / CLIENT_ROWS),
+                        f"That is the standard error. Multiply it by {MULTIPLIER}.",
                     ),
                 ],
             ),
         },
         hints=[
-            "Set 1.96 times the floor equal to the half-width, and solve for n.",
+            f"Set {MULTIPLIER} times the floor equal to the half-width, and solve for n.",
             "For the second part, ask how many different rows the client's plan tests.",
         ],
         explanation="Only rows enter the floor. It tells you before any fit whether a wish for "
@@ -200,6 +334,7 @@ EXERCISES = [
         "what_repeats_buy",
         title="What repeats can buy",
         stars=2,
+        givens={"sd_one_repeat": ONE_REPEAT, "sd_four_repeats": FOUR_REPEATS, "sd_wanted": WANTED},
         answers={
             "endless_sd": Number(
                 math.sqrt(LASTING_VARIANCE),
@@ -241,8 +376,9 @@ EXERCISES = [
         },
         hints=[
             "The variance has a part between data sets and a part between dealings of one data "
-            "set. Averaging R repeats divides only one of them by R.",
-            "Write the variance as A + B/R. The two given figures, squared, make two equations.",
+            "set. Averaging r repeats divides only one of them by r.",
+            "Write the variance as `lasting + dealing / r`. The two given figures, squared, make "
+            "two equations for the two unknowns.",
         ],
         explanation="The first few repeats buy nearly all that repeats can. What stays is the "
         "luck of having drawn these rows.",
@@ -251,20 +387,27 @@ EXERCISES = [
         "repeat_means",
         title="Find the fault",
         stars=2,
+        givens={"by_repeat": BY_REPEAT.tolist()},
         answers={
             "cause": Choice(
                 "b",
                 list("abcd"),
                 [
                     Mistake("inner-folds", "a", "The inner loop is part of the procedure."),
-                    Mistake("small-df", "c", "Fewer degrees of freedom make t larger."),
+                    Mistake("small-df", "c", "Few degrees of freedom make it larger."),
                     Mistake("twice", "d", "It appears once. Look at what it is multiplied by."),
                 ],
             ),
-            "honest_half_width": Number(
+            "honest_half_width": NumberWithCloseSlips(
                 half_width(TWELVE, 1 / 3),
                 [
                     *slips_in_correcting(TWELVE, 4),
+                    Mistake(
+                        "normal-multiplier-or-test-share",
+                        round(half_width(TWELVE, 1 / 4), 3),
+                        "Two slips give about this: 1.96 in place of Student's t, and 1/k in "
+                        "place of 1/(k − 1).",
+                    ),
                     Mistake(
                         "repeat-means",
                         half_width(BY_REPEAT.mean(axis=1), 1 / 3),
@@ -281,7 +424,7 @@ EXERCISES = [
         hints=[
             "Imagine a model that ignores its training rows. How would the three means differ?",
             "The corrected interval takes s, J and the degrees of freedom from all the outer "
-            "scores, and K from one repeat.",
+            "scores, and k from one repeat.",
         ],
         explanation="Averaging a repeat wipes out the variation between test rows, which is the "
         "largest source and the one that the correction scales up.",
@@ -341,7 +484,7 @@ EXERCISES = [
             Mistake(
                 "no-root",
                 lambda n, rho: coverage(n, variance_ratio(n, rho)),
-                "You scaled t by a ratio of variances. Widths go with its square root.",
+                "You scaled the critical value by a ratio of variances. Use its square root.",
             ),
             Mistake(
                 "s-taken-as-sigma",
@@ -360,11 +503,81 @@ EXERCISES = [
             ),
         ],
         hints=[
-            "The interval covers when the mean is within t times s over root J of the truth. "
+            "The interval covers when the mean is within its half-width of the truth. "
             "Rewrite that as a bound on the quantity in the task.",
-            "Sigma cancels. The bound is t divided by the square root of the true variance of "
-            "the mean over the expected naive one.",
+            "σ cancels. The bound is the critical value divided by the square root of a ratio: "
+            "the true variance of the mean over the expected naive one.",
         ],
         explanation="For any positive correlation, the coverage falls towards zero as J grows.",
+    ),
+    Function(
+        "judge_target",
+        title="Has the model met its target?",
+        stars=2,
+        name="judge_target",
+        inputs=tables_with_targets,
+        reference=target_judge(),
+        tolerance=0.0006,  # forgives ends rounded to three decimals
+        mistakes=[
+            Mistake(
+                "naive",
+                target_judge(lambda scores: naive_interval(scores["model"])),
+                "That is the naive interval, which takes the splits to be independent.",
+            ),
+            Mistake(
+                "no-class-shares",
+                target_judge(lambda scores: corrected_t_interval(scores["model"], k=5)),
+                "That is the corrected interval from the scores alone. The default folds are "
+                "stratified, so it misses the variance of the class shares.",
+            ),
+            Mistake(
+                "textbook-interval",
+                target_judge(lambda scores: scores.interval("model", test="corrected-t")),
+                "That is the textbook interval, which is too short for unstable learners. "
+                "Leave out `test=`.",
+            ),
+            Mistake(
+                "mean-decides",
+                target_judge(
+                    conclude=lambda low, high, target: (
+                        "met" if low + high > 2 * target else "missed"
+                    )
+                ),
+                "Your interval is right, but you judge by its centre. A target inside the "
+                "interval could lie on either side of the truth.",
+            ),
+            Mistake(
+                "unproven-as-missed",
+                target_judge(
+                    conclude=lambda low, high, target: "met" if low > target else "missed"
+                ),
+                "Failing to show that the target is met does not show that it is missed.",
+            ),
+        ],
+        hints=[
+            "`fl.evaluate` takes a dictionary of models, so give yours a name. Its result has a "
+            "method that takes this name and returns the two ends.",
+            "The data settle the question only if the whole interval lies on one side of the "
+            "target.",
+        ],
+        explanation="An accuracy above the target is not enough: the whole interval has to clear "
+        "it. With a rare class, the class shares can make up most of that interval.",
+    ),
+    Function(
+        "simulated_coverage",
+        title="When the stand-in is wrong",
+        stars=3,
+        name="simulated_coverage",
+        inputs=designs_above_the_stand_in,
+        reference=lambda k, repeats, rho, n_sets: corrected_coverage(k, repeats, rho),
+        accepts=judge_coverage,
+        hints=[
+            "A score is √ρ times the team's shared luck plus √(1 − ρ) times its own luck. Draw "
+            "the shared luck once for each team.",
+            "The truth is 0, so an interval covers when the size of the team's mean is at most "
+            "its half-width.",
+        ],
+        explanation="The corrected interval keeps its promise exactly when ρ = 1/k. Try your "
+        "function on either side of that: it covers too often below, and too seldom above.",
     ),
 ]

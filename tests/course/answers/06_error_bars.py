@@ -9,6 +9,30 @@ COVERAGE = """
 def naive_coverage(J, r):
     return 1 - 2 * stats.t.sf(stats.t.isf(0.025, J - 1) * ({}), J - 1)
 """
+TARGET = """
+def judge_target(model, X, y, target):
+    scores = fl.evaluate({{"m": model}}, X, y)
+    low, high = {}
+    return [round(low, 3), round(high, 3), {}]
+"""
+BOTH_ENDS = "'open' if low <= target <= high else 'Met' if target < low else 'Missed'"
+SIMULATION = """
+def simulated_coverage(k, repeats, rho, n_sets):
+    rng, J, covered = np.random.RandomState(3), k * repeats, 0
+    critical = stats.t.ppf(0.975, J - 1)
+    for _ in range(n_sets):
+        scores = rho**0.5 * rng.randn() + (1 - rho)**0.5 * rng.randn(J)
+        covered += abs(scores.mean()) < critical * scores.std(ddof=1) * (1 / J + 1 / (k - 1)) ** 0.5
+    return covered / n_sets
+"""
+WITH_FAIRLIB = """
+def simulated_coverage(k, repeats, rho, n_sets):
+    J = k * repeats
+    covariance = rho + (1 - rho) * np.eye(J)
+    teams = np.random.default_rng(11).multivariate_normal(np.zeros(J), covariance, n_sets)
+    low, high = np.array([fl.stats.corrected_t_interval(team, k=k) for team in teams]).T
+    return np.mean((low < 0) & (high > 0))
+"""
 
 ANSWERS = {
     "six_scores": {
@@ -25,9 +49,13 @@ ANSWERS = {
         ],
     },
     "rows_needed": {
-        "right": ["rows_needed, best_half_width = 1800, 0.0285"],
+        "right": [
+            "rows_needed, best_half_width = 1800, 0.0285",
+            "rows_needed, best_half_width = 1803, 0.028",
+        ],
         "wrong": [
             ("rows_needed = 470", "one-error"),
+            ("rows_needed = 1795", "other"),
             ("rows_needed = 1878", "two-errors"),
             ("rows_needed, best_half_width = 1803, 0.00637", "repeats-as-rows"),
         ],
@@ -44,7 +72,9 @@ ANSWERS = {
     "repeat_means": {
         "right": [
             "from fairlib.stats import corrected_t_interval\ncause = 'B'\n"
-            "honest_half_width = corrected_t_interval(np.ravel(by_repeat), k=4).half_width"
+            "honest_half_width = corrected_t_interval(np.ravel(by_repeat), k=4).half_width",
+            "cause, honest_half_width = 'b', 0.069",
+            "cause, honest_half_width = 'b', 0.0697",
         ],
         "wrong": [
             ("cause = 'a'", "inner-folds"),
@@ -52,6 +82,14 @@ ANSWERS = {
                 "cause, honest_half_width = 'b', 2.201 * stats.sem(np.ravel(by_repeat))",
                 "naive",
             ),
+            (
+                "cause = 'b'\n"
+                "honest_half_width = 1.96 * np.std(by_repeat, ddof=1) * (1 / 12 + 1 / 3) ** 0.5",
+                "normal-multiplier",
+            ),
+            ("cause, honest_half_width = 'b', 0.0618", "normal-multiplier"),
+            ("cause, honest_half_width = 'b', 0.0621", "test-share"),
+            ("cause, honest_half_width = 'b', 0.062", "normal-multiplier-or-test-share"),
             ("cause, honest_half_width = 'b', 0.0101", "repeat-means"),
         ],
     },
@@ -81,6 +119,32 @@ ANSWERS = {
                 ),
                 "normal-multiplier",
             ),
+        ],
+    },
+    "judge_target": {
+        "right": [TARGET.format("scores.interval('m')", BOTH_ENDS)],
+        "wrong": [
+            (TARGET.format("fl.stats.naive_interval(scores['m'])", BOTH_ENDS), "naive"),
+            (
+                TARGET.format("fl.stats.corrected_t_interval(scores['m'], k=5)", BOTH_ENDS),
+                "no-class-shares",
+            ),
+            (
+                TARGET.format(
+                    "scores.interval('m')", "'met' if scores['m'].mean() > target else 'missed'"
+                ),
+                "mean-decides",
+            ),
+        ],
+    },
+    "simulated_coverage": {
+        "right": [SIMULATION, WITH_FAIRLIB],
+        "wrong": [
+            (SIMULATION.replace(" + 1 / (k - 1)", ""), "naive"),
+            (SIMULATION.replace("randn()", "randn(J)"), "no-shared-luck"),
+            (SIMULATION.replace("**0.5 * rng", " * rng"), "variances-as-weights"),
+            (SIMULATION.replace("stats.t.ppf(0.975, J - 1)", "1.96"), "normal-multiplier"),
+            (SIMULATION.replace("covered / n_sets", "100 * covered / n_sets"), "not-a-share"),
         ],
     },
 }
