@@ -38,3 +38,17 @@ def test_nbgrader_is_not_loaded_while_the_reports_are_current(term):
     code = f"import sys, fairlib.cli as c; c.main({term.export}); print('nbgrader' in sys.modules)"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert printed.startswith("Filled 0 of 1") and printed.endswith("False\n")
+
+
+def test_marks_given_anonymously_reach_the_student_once_canvas_names_them(tmp_path):
+    term, sheet = Term(tmp_path), tmp_path / "sheet.csv"
+    work = answered(term.release(), "Because.", a=6, b=5)
+    term.hand_in("", work, "anonymous", "anon_00007_900_work.ipynb")
+    term.hand_in("", work, "named", "ada_7_900_work.ipynb")
+    sheet.write_text(SHEET.format(""))
+    term.grade("anonymous")
+    term.mark("anon_00007", "why", 2)
+    for download, mark in [("anonymous", ""), ("named", "6")]:
+        term.grade(download)
+        assert main(["export", str(term.out), str(sheet), "--column", "HW"]) == 0
+        assert (tmp_path / "sheet-filled.csv").read_text() == SHEET.format(mark)
