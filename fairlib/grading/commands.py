@@ -1,6 +1,7 @@
 """The instructor's subcommands. Each imports what it needs, so that `--help` stays quick."""
 
 import argparse
+import gc
 import math
 import os
 from collections import Counter
@@ -87,8 +88,11 @@ def _grade(arguments: argparse.Namespace) -> int:
 
     if hasattr(os, "fork"):  # it loads its libraries while this process loads nbgrader
         fork_server(sandbox=not arguments.no_sandbox)
+    gc.disable()  # imports leave little garbage, and looking for it is slow
     from fairlib.grading import batch
 
+    gc.freeze()
+    gc.enable()
     summary = batch.grade(
         arguments.submissions,
         arguments.out,

@@ -1,7 +1,8 @@
-"""Hold a "from scratch" ban from outside the kernel.
+"""Find a banned call that the kernel could not have seen.
 
-The kernel watches which calls really happen, which is exact, but a student's code can blind that
-watch. Where it has the means to, the text of the answer decides.
+The kernel watches which calls really happen. It misses those in another process, in a thread that
+was started earlier, or made with the watch switched off. In a notebook that has such means, an
+answer that so much as names what is banned goes to a person.
 """
 
 import ast
@@ -10,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fairlib.course.cell_names import names_in, relied_on, statements
 
-_CAN_BLIND = re.compile(
+_MEANS_TO_HIDE = re.compile(
     r"setprofile|[cC]Profile|probing|fairlib\.grading|__code__|__globals__|f_back|_getframe"
     r"|[tT]hread|multiprocessing|subprocess|concurrent|joblib|\bfork\b|popen|ctypes|\bgc\b"
     r"|\.modules\b|importlib|__import__|__name__\s*=[^=]|\b(exec|eval|[gs]etattr|globals|vars)\("
@@ -29,7 +30,7 @@ def hidden_banned_use(
     'fairlib'
     """
     parts = [ast.unparse(part) for source in code for part in statements(source)] if bans else []
-    if not any(_CAN_BLIND.search(part) for part in parts):
+    if not any(_MEANS_TO_HIDE.search(part) for part in parts):
         return None
     imports = {k: v for source in (*setup, *code) for k, v in names_in(source).imports.items()}
     used = {name for part in relied_on(needs, parts) for name in _dotted_names(part, imports)}
@@ -48,5 +49,7 @@ def _dotted_names(source: str, imports: Mapping[str, str]) -> Iterator[str]:
                 yield imports[root] + dot + rest
         elif isinstance(node, ast.alias):
             yield imports.get(node.asname or node.name, node.name)
-        elif isinstance(node, ast.Call | ast.Subscript) and _CAN_BLIND.search(ast.unparse(node)):
+        elif isinstance(node, ast.Call | ast.Subscript) and _MEANS_TO_HIDE.search(
+            ast.unparse(node)
+        ):
             yield from (str(n.value) for n in ast.walk(node) if isinstance(n, ast.Constant))

@@ -31,7 +31,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 def main(control: socket.socket, folders: list[str]) -> None:
     """Serve kernels until the grader hangs up. There are `folders` only inside bubblewrap."""
-    gc.disable()  # imports leave little garbage, and looking for it takes a sixth of their time
+    gc.disable()  # imports leave little garbage, and looking for it is slow
     serve = importlib.import_module("fairlib.grading.run.sandbox.kernel").prepare()
     nested = bool(folders) and os.waitpid(_fork(lambda: _isolate(folders)), 0)[1] == 0
     # Where namespaces cannot be nested, the grader starts bubblewrap anew for every kernel.
