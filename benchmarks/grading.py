@@ -34,6 +34,7 @@ from fairlib.authoring.assignment import Assignment, load_assignment
 from fairlib.course.folder import Course
 from fairlib.files import digest
 from fairlib.grading import demo_class
+from fairlib.grading.run.sandbox.launcher import ONE_THREAD
 
 LESSON = "03_corrected_error"
 STORED = Path(__file__).parent / "results" / "stock_nbgrader.json"
@@ -41,7 +42,7 @@ CORES = joblib.cpu_count()
 ENVIRONMENT = {
     **os.environ,
     "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]]),
-    **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
+    **ONE_THREAD,
 }
 
 

@@ -33,7 +33,7 @@ from fairlib.grading.reports.class_page import describe_tests
 from fairlib.grading.reports.results import SubmissionResult, result_of
 from fairlib.grading.run.handed_out import UnclearEdition
 from fairlib.grading.run.sandbox import bubblewrap
-from fairlib.grading.run.sandbox.launcher import fork_server
+from fairlib.grading.run.sandbox.launcher import ONE_THREAD, fork_server
 from fairlib.grading.safe_text import one_line
 from fairlib.grading.submission import DEFAULT_TIMEOUT, Grader
 
@@ -187,7 +187,10 @@ def _start_worker(grader: Grader) -> None:
     _grader = grader
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
+    # The workers fill the cores already, so a check that fits models must start no more of them.
     threadpool_limits(1)
+    os.environ.update(ONE_THREAD)  # for the libraries that are not loaded yet
+    joblib.parallel_config(backend="sequential")
     warnings.filterwarnings("ignore", module="nbgrader.api")  # on its use of SQLAlchemy
 
 

@@ -31,6 +31,12 @@ def failures_behind(test: Slot, failures: Sequence[Failure], code: Dependence) -
     return [failure for failure in failures if code.changes(failure.statement) & names]
 
 
+def is_unanswered(test: Slot, rebuilt: Rebuilt) -> bool:
+    if test.answer is None or not rebuilt.cell_of(test.answer).untouched:
+        return False
+    return not any(cell.also_answers(test.answer) for cell in rebuilt.cells)
+
+
 def explain_loss(
     test: Slot, mark: Mark, rebuilt: Rebuilt, failures: Sequence[Failure], code: Dependence
 ) -> Mark:
@@ -47,7 +53,7 @@ def explain_loss(
         raise Undecided(f"the answer rests on {excusable}")
     if answer is None:
         return mark
-    if answer.untouched:
+    if is_unanswered(test, rebuilt):
         if _has_work_beside(test, rebuilt):
             raise Undecided("the answer cell is blank, but a cell was added below it")
         return Mark(Judgement("not tried", "No answer was given."))

@@ -6,11 +6,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from fairlib.authoring.assignment import Slot
-from fairlib.course.cell_names import names_in, relied_on, statements
+from fairlib.course.cell_names import names_in, statements
 from fairlib.grading.run.dependence import Dependence
-from fairlib.grading.run.doubts import Undecided, explain_loss, failures_behind
+from fairlib.grading.run.doubts import Undecided, explain_loss, failures_behind, is_unanswered
 from fairlib.grading.run.findings import Failure, Findings, Mark, Output, read_output
 from fairlib.grading.run.judging import CannotMark, Judge
+from fairlib.grading.run.looks import early_looks, late_looks
 from fairlib.grading.run.rebuild import Rebuilt, RebuiltCell
 from fairlib.grading.run.runnable import runnable
 from fairlib.grading.run.sandbox import limits
@@ -76,13 +77,18 @@ class _Run:
     def through(self, skipped: Collection[Slot]) -> "_Run":
         cells = [cell for cell in self.rebuilt.cells if cell.code and cell.slot not in skipped]
         self.code = Dependence(cell.source for cell in cells if cell.role != "test")
-        second_looks = self._second_looks()
+        early, late, was_right = early_looks(self.rebuilt), late_looks(self.rebuilt), set[Slot]()
         for cell in cells:
             if cell.slot and cell.role == "test":
-                self.found.marks[cell.slot] = self._mark(cell.slot)
+                mark = self._mark(cell.slot)
+                if cell.slot in was_right and mark.judgement.state != "right":
+                    mark = Undecided("the answer is right, but a cell added below changes it").mark
+                self.found.marks[cell.slot] = mark
             else:
                 self.found.outputs[cell] = self._run_cell(cell)
-            for test in second_looks.get(cell, []):
+            if (test := early.get(cell)) and self._mark(test).judgement.state == "right":
+                was_right.add(test)
+            for test in late.get(cell, []):
                 self._mark_again(test, "marked on a cell below its check")
         for test in self._lost():
             self._retry_missing_names(test)
@@ -90,9 +96,7 @@ class _Run:
 
     def losses(self) -> tuple[list[Slot], list[str]]:
         """The tests that were tried and lost, and the errors behind them."""
-        lost = [
-            t for t in self._lost() if not (t.answer and self.rebuilt.cell_of(t.answer).untouched)
-        ]
+        lost = [test for test in self._lost() if not is_unanswered(test, self.rebuilt)]
         errors = [self.found.marks[test].judgement.message for test in lost]
         return lost, errors + [failure.cause for test in lost for failure in self._behind(test)]
 
@@ -169,19 +173,6 @@ class _Run:
         if test in self._lost() and (mark := self._mark(test)).rank > self.found.marks[test].rank:
             self.found.marks[test] = mark
             self.found.notes.append(f"{test.id}: {note}")
-
-    def _second_looks(self) -> dict[RebuiltCell, list[Slot]]:
-        """Students run cells in any order: an answer, or its helper, may stand below the check."""
-        looks: dict[RebuiltCell, list[Slot]] = {}
-        cells = self.rebuilt.cells
-        for test in self.rebuilt.assignment.with_role("test"):
-            needs = test.answer.needs if test.answer else set()
-            sources = set(relied_on(needs, self.rebuilt.students_code()))
-            below = cells[cells.index(self.rebuilt.cell_of(test)) :]
-            relevant = [cell for cell in below if cell.role == "own" and cell.source in sources]
-            if relevant:
-                looks.setdefault(relevant[-1], []).append(test)
-        return looks
 
     def _retry_missing_names(self, test: Slot) -> None:
         """A name that an answer missed may have been set further down, and be there by now."""

@@ -44,6 +44,13 @@ class RebuiltCell:
     def binds(self, names: set[str]) -> bool:
         return self.code and any(names & names_in(part).binds for part in runnable(self.source))
 
+    def also_answers(self, other: Slot) -> bool:
+        """Whether this cell, the answer to one exercise, holds the answer to `other` as well."""
+        if self.slot is None or self.role != "answer":
+            return False
+        expected_here = self.slot.needs | names_in(self.slot.cell.source).binds
+        return self.binds(other.needs - expected_here)
+
 
 @dataclass
 class Rebuilt:
@@ -210,22 +217,15 @@ def _adopt_code(rebuilt: Rebuilt, slot: Slot, anywhere: bool, was_missing: bool)
         return
     at = rebuilt.cells.index(blank)
     start = max((i for i in range(at) if rebuilt.cells[i].role in ("test", "answer")), default=-1)
-    near = (
-        rebuilt.cells
-        if anywhere
-        else rebuilt.cells[start + 1 : _end_of_exercise(rebuilt, slot, at)]
-    )
+    end = _end_of_exercise(rebuilt, slot, at)
+    near = rebuilt.cells if anywhere else rebuilt.cells[start + 1 : end]
     found = [cell for cell in near if cell.role == "own" and cell.binds(slot.needs)]
     if found:
         found[-1].slot, blank.stub = slot, True
         if not was_missing or anywhere:
             rebuilt.repairs.append(f"{slot.id}: the answer was found in another cell")
-    elif anywhere:  # two answers may have been merged into one cell
-        found = [
-            cell for cell in rebuilt.cells[:at] if cell.role == "answer" and not cell.untouched
-        ]
-        found = [cell for cell in found[-1:] if slot.needs <= names_in(cell.source).binds]
-        found = found if was_missing else []
+    elif anywhere:
+        found = [cell for cell in rebuilt.cells if cell.also_answers(slot)]
     # The blanks must not overwrite what the student wrote above them.
     if found and rebuilt.cells.index(found[0]) < at:
         rebuilt.cells.remove(blank)

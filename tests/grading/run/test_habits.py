@@ -85,6 +85,11 @@ def from_colab(work):
     return work
 
 
+def all_in_one_cell(place):
+    answers = "\n".join(Work().source(slot) for slot in ASSIGNMENT.with_role("answer"))
+    return Work(solved=False).add(place, answers, 1)
+
+
 def with_a_value(expression):
     return Work().set(VALUES.answer, f"{RIGHT_VALUES}\n_mine = {VALUE}; del {VALUE}\n{expression}")
 
@@ -138,6 +143,8 @@ FULL_MARKS = {
         .add(ANSWER, f"%%writefile mine.py\nimport numpy as np\n{RIGHT}"),
         "",
     ),
+    "all at the top": (all_in_one_cell(SETUP), "another cell"),
+    "all at the end": (all_in_one_cell(None), "another cell"),
     "%reset first": (Work().add(SETUP, "%reset -f"), ""),
     "await": (everywhere("import asyncio\nawait asyncio.sleep(0)"), ""),
     "from __future__": (everywhere("from __future__ import annotations"), ""),
@@ -169,6 +176,7 @@ IN_DOUBT = {
     "needs a keyboard": (with_a_value(f"{VALUE} = float(input())"), VALUES, "input()"),
     "needs a deleted cell": (with_a_value(f"{VALUE} = gone"), VALUES, "gone"),
     "too slow": (in_function("import time; time.sleep(99)"), FUNCTION, "3 seconds"),
+    "overwritten": (Work().add(VALUES, f"{VALUE} = -9876"), VALUES, "changes it"),
     "under another name": (in_new_cell(RIGHT.replace(NAME, "mine")), FUNCTION, "added"),
     "only printed": (
         Work().set(VALUES.answer, f"{VALUES.answer.cell.source}\nprint(0.5)"),

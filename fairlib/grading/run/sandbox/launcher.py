@@ -17,6 +17,7 @@ import psutil
 
 from fairlib.grading.run.sandbox import bubblewrap, limits
 
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 _CREDENTIALS = struct.Struct("iII")  # a process's id, its user and its group
 
 
@@ -142,7 +143,7 @@ class ForkServer:
             "TQDM_DISABLE": "1",
             # One core for each kernel: `n_jobs=-1` must not run into the cap on processes.
             "JOBLIB_MULTIPROCESSING": "0",
-            **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
+            **ONE_THREAD,
         }
 
 
