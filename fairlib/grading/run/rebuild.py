@@ -49,7 +49,8 @@ class RebuiltCell:
         if self.slot is None or self.role != "answer":
             return False
         expected_here = self.slot.needs | names_in(self.slot.cell.source).binds
-        return self.binds(other.needs - expected_here)
+        extra = other.needs - expected_here
+        return bool(extra) and all(self.binds({name}) for name in extra)
 
 
 @dataclass
