@@ -161,10 +161,17 @@ def other_commands(folder: Path, students: int) -> None:
 
 def seconds_until_served(folder: Path) -> float:
     began, command = time.perf_counter(), ["fairlib", "mark", "marks", "--no-browser"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, **pipes) as server:
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        env=ENVIRONMENT,
+        stderr=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        text=True,
+    ) as server:
+        assert server.stderr is not None
         try:
-            found = (re.search(r"http://127\.0\.0\.1\S+token=\w+", line) for line in server.stdout)
+            found = (re.search(r"http://127\.0\.0\.1\S+token=\w+", line) for line in server.stderr)
             address = next(filter(None, found))[0]
             urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address).read()
             return time.perf_counter() - began

@@ -13,10 +13,10 @@ class Dependence:
     """The statements of some cells, by the names that each may change."""
 
     def __init__(self, sources: Iterable[str]) -> None:
-        parts = {part for source in sources for part in runnable(source)}
-        self._libraries = BUILT_IN.union(*(names_in(part).imports for part in parts))
+        self.statements = {part for source in sources for part in runnable(source)}
+        self._libraries = BUILT_IN.union(*(names_in(part).imports for part in self.statements))
         self._changers: dict[str, list[str]] = {}
-        for part in parts:
+        for part in self.statements:
             for name in self.changes(part):
                 self._changers.setdefault(name, []).append(part)
 

@@ -1,14 +1,13 @@
 """A mark is lost only for a wrong answer. Where the check cannot tell, a person decides."""
 
 import re
-from collections.abc import Sequence
 from itertools import takewhile
 
 from fairlib.authoring.assignment import Slot
 from fairlib.course.exercises import Judgement
 from fairlib.course.quoting import quote
-from fairlib.grading.run.dependence import Dependence
-from fairlib.grading.run.findings import Failure, Mark
+from fairlib.grading.run.failures import Failures
+from fairlib.grading.run.findings import Mark
 from fairlib.grading.run.rebuild import Rebuilt
 from fairlib.grading.run.runnable import runnable
 
@@ -25,24 +24,16 @@ class Undecided(Exception):
         return Mark(Judgement("wrong", str(self), UNDECIDED), score=None)
 
 
-def failures_behind(test: Slot, failures: Sequence[Failure], code: Dependence) -> list[Failure]:
-    """Those of `failures` that could have changed what the test saw."""
-    names = code.names_behind(test)
-    return [failure for failure in failures if code.changes(failure.statement) & names]
-
-
 def is_unanswered(test: Slot, rebuilt: Rebuilt) -> bool:
     if test.answer is None or not rebuilt.cell_of(test.answer).untouched:
         return False
     return not any(cell.also_answers(test.answer) for cell in rebuilt.cells)
 
 
-def explain_loss(
-    test: Slot, mark: Mark, rebuilt: Rebuilt, failures: Sequence[Failure], code: Dependence
-) -> Mark:
+def explain_loss(test: Slot, mark: Mark, rebuilt: Rebuilt, failures: Failures) -> Mark:
     """Give a lost mark its reason, or raise `Undecided` if the answer may not be at fault."""
     answer = rebuilt.cell_of(test.answer) if test.answer else None
-    behind = failures_behind(test, failures, code)
+    behind = failures.behind(test)
     nothing_seen = mark.judgement.state == "not tried"
     if answer and nothing_seen:
         # A line that failed to set the answer may not show which names it would have set.

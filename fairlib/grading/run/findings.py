@@ -10,10 +10,6 @@ from fairlib.course.matching import as_number
 from fairlib.course.probing import Observation, Request
 from fairlib.grading.run.rebuild import RebuiltCell
 from fairlib.grading.run.sandbox import limits
-from fairlib.grading.run.sandbox.passing_over import MAX_FAILURES, may_work_at_home
-
-_SHELL_LINE = re.compile(r"get_ipython\(\)\.(?:system|getoutput)\(['\"](.*)['\"]\)")
-_MAGIC = re.compile(r"get_ipython\(\)\.run_line_magic\('(.*?)', ['\"](.*)['\"]\)")
 
 
 @dataclass(frozen=True)
@@ -29,27 +25,6 @@ class Mark:
         return self.score or 0, self.score is None
 
 
-@dataclass(frozen=True)
-class Failure:
-    """A `line` that did not run, in the top `statement` of a cell. `cause` is its error.
-
-    Without a line, a whole cell ended early. A failure is
-    `excusable` if the same code may have worked on the student's machine.
-    """
-
-    line: str
-    statement: str
-    cause: str
-    excusable: bool
-
-    def __str__(self) -> str:
-        if not self.line:
-            return f"a cell that did not finish ({self.cause[:120]})"
-        as_typed = _MAGIC.sub(r"%\1 \2", _SHELL_LINE.sub(r"!\1", self.line))
-        line = "a line" if as_typed.startswith("raise SyntaxError") else f'"{as_typed[:60]}"'
-        return f"{line} ({self.cause[:120]})"
-
-
 @dataclass
 class Output:
     """What a cell left behind, cut to size."""
@@ -59,7 +34,6 @@ class Output:
     error: str = ""
     result: float | None = None
     stopped: str = ""
-    failures: list[Failure] = field(default_factory=list)
 
 
 @dataclass
@@ -77,22 +51,9 @@ def read_output(reply: Any) -> Output:
                 if len(picture) <= room and re.fullmatch(r"[A-Za-z0-9+/]+=*", picture):
                     pictures.append(picture)
                     room -= len(picture)
-            text, failures = text[: limits.OUTPUT_CHARACTERS + 1], read_failures(reply)
-            return Output(text, pictures, error[:500], as_number(result), failures=failures)
+            text = text[: limits.OUTPUT_CHARACTERS + 1]
+            return Output(text, pictures, error[:500], as_number(result))
     return Output(error="RuntimeError: the notebook interfered with its kernel")
-
-
-def read_failures(reply: Any) -> list[Failure]:
-    listed = reply.get("failures") if isinstance(reply, dict) else None
-    failures = []
-    for entry in listed[:MAX_FAILURES] if isinstance(listed, list) else []:
-        match entry:
-            case {"line": str(line), "statement": str(statement), "cause": str(cause)}:
-                statement = statement[: limits.STATEMENT_CHARACTERS]
-                failures.append(
-                    Failure(line[:500], statement, cause[:500], may_work_at_home(cause))
-                )
-    return failures
 
 
 def read_observations(reply: Any, request: Request) -> list[Observation] | None:

@@ -9,13 +9,8 @@ from fairlib.authoring.assignment import Slot
 from fairlib.course.exercises import Exercise, Judgement
 from fairlib.grading.run.bans import hidden_banned_use
 from fairlib.grading.run.doubts import Undecided
-from fairlib.grading.run.findings import (
-    Failure,
-    Mark,
-    read_failures,
-    read_observations,
-    read_output,
-)
+from fairlib.grading.run.failures import Failures
+from fairlib.grading.run.findings import Mark, read_observations, read_output
 from fairlib.grading.run.rebuild import Rebuilt
 from fairlib.grading.run.sandbox.meter import Stopped
 from fairlib.grading.run.sandbox.passing_over import may_work_at_home
@@ -34,7 +29,7 @@ class Judge:
     files: Mapping[str, bytes]
     secret: str
 
-    def mark(self, session: Session, test: Slot, failures: list[Failure]) -> Mark:
+    def mark(self, session: Session, test: Slot, failures: Failures) -> Mark:
         """Mark the answer as it is now. Lines that fail meanwhile are added to `failures`."""
         if test.exercise:
             judgement = self._judge(session, test.exercise, failures)
@@ -44,11 +39,11 @@ class Judge:
             return _mark_in_kernel(session, test, failures)
         return Mark(Judgement("right"), test.points)
 
-    def _judge(self, session: Session, exercise: Exercise, failures: list[Failure]) -> Judgement:
+    def _judge(self, session: Session, exercise: Exercise, failures: Failures) -> Judgement:
         try:
             request = exercise.request(self._seed(exercise))
             reply = session.ask("observe", request)
-            failures += read_failures(reply)
+            failures.read(reply)
             seen = read_observations(reply, request)
             judgement = None if seen is None else exercise.judge(request, seen)
         except (Stopped, OSError):
@@ -81,10 +76,11 @@ class Judge:
         )
 
 
-def _mark_in_kernel(session: Session, test: Slot, failures: list[Failure]) -> Mark:
+def _mark_in_kernel(session: Session, test: Slot, failures: Failures) -> Mark:
     """An ordinary nbgrader test passes if it ends without an error; a number is partial credit."""
-    output = read_output(session.ask("run", test.kernel_test, replay=True))
-    failures += output.failures
+    reply = session.ask("run", test.kernel_test, replay=True)
+    failures.read(reply)
+    output = read_output(reply)
     if output.error:
         # Only the kind of error is told: its message could give the hidden test away.
         kind = re.findall(r"^\w{0,40}", output.error)[0]

@@ -3,13 +3,14 @@
 import ast
 import contextlib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from fairlib.authoring.assignment import Slot
 from fairlib.course.cell_names import names_in, statements
 from fairlib.grading.run.dependence import Dependence
-from fairlib.grading.run.doubts import Undecided, explain_loss, failures_behind, is_unanswered
-from fairlib.grading.run.findings import Failure, Findings, Mark, Output, read_output
+from fairlib.grading.run.doubts import Undecided, explain_loss, is_unanswered
+from fairlib.grading.run.failures import Failure, Failures
+from fairlib.grading.run.findings import Findings, Mark, Output, read_output
 from fairlib.grading.run.judging import CannotMark, Judge
 from fairlib.grading.run.looks import early_looks, late_looks
 from fairlib.grading.run.rebuild import Rebuilt, RebuiltCell
@@ -40,7 +41,7 @@ class Marker:
         def run(skipped: Collection[Slot]) -> _Run:
             session = Session(self.server, self._modules(), self.files, self.timeout)
             with contextlib.closing(session):
-                return _Run(self.rebuilt, session, judge, stopped).through(skipped)
+                return _Run(self.rebuilt, skipped, session, judge, stopped).through()
 
         skipped = skippable(self.rebuilt)
         best = quick = run(skipped)
@@ -62,23 +63,25 @@ class Marker:
         return modules
 
 
-@dataclass
 class _Run:
     """One pass through a notebook. `stopped` is the code and the tests that have lost a kernel."""
 
-    rebuilt: Rebuilt
-    session: Session
-    judge: Judge
-    stopped: dict[str | Slot, str]
-    found: Findings = field(default_factory=Findings)
-    failures: list[Failure] = field(default_factory=list)
-    code: Dependence = field(init=False)
+    def __init__(
+        self,
+        rebuilt: Rebuilt,
+        skipped: Collection[Slot],
+        session: Session,
+        judge: Judge,
+        stopped: dict[str | Slot, str],
+    ) -> None:
+        self.rebuilt, self.session, self.judge, self.stopped = rebuilt, session, judge, stopped
+        self.cells = [cell for cell in rebuilt.cells if cell.code and cell.slot not in skipped]
+        self.code = Dependence(cell.source for cell in self.cells if cell.role != "test")
+        self.found, self.failures = Findings(), Failures(self.code)
 
-    def through(self, skipped: Collection[Slot]) -> "_Run":
-        cells = [cell for cell in self.rebuilt.cells if cell.code and cell.slot not in skipped]
-        self.code = Dependence(cell.source for cell in cells if cell.role != "test")
+    def through(self) -> "_Run":
         early, late, was_right = early_looks(self.rebuilt), late_looks(self.rebuilt), set[Slot]()
-        for cell in cells:
+        for cell in self.cells:
             if cell.slot and cell.role == "test":
                 mark = self._mark(cell.slot)
                 if cell.slot in was_right and mark.judgement.state != "right":
@@ -98,7 +101,9 @@ class _Run:
         """The tests that were tried and lost, and the errors behind them."""
         lost = [test for test in self._lost() if not is_unanswered(test, self.rebuilt)]
         errors = [self.found.marks[test].judgement.message for test in lost]
-        return lost, errors + [failure.cause for test in lost for failure in self._behind(test)]
+        return lost, errors + [
+            failure.cause for test in lost for failure in self.failures.behind(test)
+        ]
 
     def notes(self) -> list[str]:
         marks = self.found.marks
@@ -109,7 +114,7 @@ class _Run:
             if len(output.text) > limits.OUTPUT_CHARACTERS:
                 notes.append(f"the output of {cell.description} was cut")
         # A missing name only follows from another line's failure, or from a skipped demonstration.
-        lines = (f for f in self.failures if f.line and f.excusable and not _is_missing_name(f))
+        lines = (f for f in self.failures if f.line and f.excusable and not f.misses_a_name)
         noted = list(dict.fromkeys(map(str, lines)))
         if noted:
             more = f" and {len(noted) - _NOTED_LINES} more" * (len(noted) > _NOTED_LINES)
@@ -126,7 +131,6 @@ class _Run:
             names = self.code.names_behind(*self.rebuilt.assignment.with_role("test"))
             if needed := [part for part in parts if self.code.changes(part) & names]:
                 self._run("\n".join(needed))
-        output.error = output.error or next((f.cause for f in output.failures), "")
         if output.error.startswith("NameError"):
             output.text += "(This cell may need lesson cells that were not run.)\n"
         return output
@@ -140,19 +144,19 @@ class _Run:
 
     def _run(self, source: str, *, lessons_own: bool = False) -> Output:
         action, seconds = ("run", limits.LESSON_SECONDS) if lessons_own else ("run leniently", 0)
+        reply = None
         if source not in self.stopped:
             try:
-                output = read_output(
-                    self.session.ask(action, source, at_least=seconds, replay=True)
-                )
+                reply = self.session.ask(action, source, at_least=seconds, replay=True)
             except Stopped as stop:
                 self.stopped[source] = str(stop)
-        if source in self.stopped:
-            output = Output(stopped=self.stopped[source])
+        output = (
+            Output(stopped=self.stopped[source]) if source in self.stopped else read_output(reply)
+        )
         if cause := output.stopped or output.error:  # it is not known how far the cell got
-            excusable = lessons_own or bool(output.stopped)
-            self.failures.append(Failure("", source, cause, excusable))
-        self.failures += output.failures
+            self.failures.add(Failure("", source, cause, lessons_own or bool(output.stopped)))
+        causes = [failure.cause for failure in self.failures.read(reply)]
+        output.error = output.error or "\n".join(causes[:_NOTED_LINES])
         return output
 
     def _mark(self, test: Slot) -> Mark:
@@ -162,7 +166,7 @@ class _Run:
             mark = self.judge.mark(self.session, test, self.failures)
             if mark.judgement.state == "right":
                 return mark
-            return explain_loss(test, mark, self.rebuilt, self.failures, self.code)
+            return explain_loss(test, mark, self.rebuilt, self.failures)
         except Stopped as cause:  # an endless loop and a right but slow answer look the same
             self.stopped[test] = str(cause)
             return Undecided(f"the answer {cause}").mark
@@ -176,19 +180,10 @@ class _Run:
 
     def _retry_missing_names(self, test: Slot) -> None:
         """A name that an answer missed may have been set further down, and be there by now."""
-        too_early = [
-            failure.statement for failure in self._behind(test) if _is_missing_name(failure)
-        ]
+        too_early = [f.statement for f in self.failures.behind(test) if f.misses_a_name]
         if too_early or "NameError" in self.found.marks[test].judgement.message:
             self._run("\n".join(dict.fromkeys(too_early)))
             self._mark_again(test, "marked after the cells below it had run")
 
     def _lost(self) -> list[Slot]:
         return [test for test, mark in self.found.marks.items() if mark.score != test.points]
-
-    def _behind(self, test: Slot) -> list[Failure]:
-        return failures_behind(test, self.failures, self.code)
-
-
-def _is_missing_name(failure: Failure) -> bool:
-    return failure.cause.startswith(("NameError", "UnboundLocalError"))

@@ -156,6 +156,7 @@ STILL_WRONG = {
     "blank, from colab": from_colab(Work().set(ANSWER, ANSWER.cell.source)),
     "blank, after a hint": in_new_cell("lesson.hint('x')"),
     "raises": Work().set(ANSWER, f"def {NAME}(*arguments): return 1 / 0"),
+    "uses a name too soon": Work().set(ANSWER, f"def {NAME}(*a):\n    n += 1\n    return n"),
     "no Python": Work().set(ANSWER, f"def {NAME}(*arguments)\n    return 1"),
 }
 # name: (notebook, the exercise in doubt, words that its note must hold)

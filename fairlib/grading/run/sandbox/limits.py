@@ -6,7 +6,6 @@ PROCESSES = 64
 OPEN_FILES = 256
 OUTPUT_CHARACTERS = 10_000  # for each cell
 PICTURE_CHARACTERS = 1_000_000  # for each cell, in base64
-STATEMENT_CHARACTERS = 100_000  # of one that is reported as having failed
 REPLY_BYTES = 32 * 2**20
 LESSON_SECONDS = 120  # at least, for a cell of the lesson itself, however short the timeout
 SERVER_SECONDS = 300  # for the fork server, which runs no student's code

@@ -9,12 +9,11 @@ import builtins
 import subprocess
 import sys
 from typing import Any
-from urllib.error import URLError  # noqa: F401 (an OSError, which `may_work_at_home` must find)
+from urllib.error import URLError
 
 from IPython.core.error import UsageError
 
 HANDLER = "__passed_over__"
-MAX_FAILURES = 200
 
 
 class NotRunHere(Exception):
@@ -23,7 +22,15 @@ class NotRunHere(Exception):
 
 # Packages, files, the network, a keyboard, magics, other programs, and names that a kernel
 # remembers from a cell that has since been deleted: all differ between machines.
-_HOME_ERRORS = (ImportError, OSError, EOFError, UsageError, subprocess.SubprocessError, NameError)
+_HOME_ERRORS = (
+    ImportError,
+    OSError,
+    URLError,
+    EOFError,
+    UsageError,
+    subprocess.SubprocessError,
+    NameError,
+)
 # Passing over any other statement, such as a `return` or an `if`, would change what the code means.
 _GUARDED_INSIDE = (
     ast.Expr
@@ -49,6 +56,7 @@ def may_work_at_home(error: str) -> bool:
     kinds: list[type] = [NotRunHere, *_HOME_ERRORS]
     for kind in kinds:
         kinds.extend(kind.__subclasses__())
+    kinds.remove(UnboundLocalError)  # no other cell can set a function's own names
     # Python 3.12 allows f-strings that 3.11 cannot read.
     return error.startswith(("SyntaxError: f-string", *(f"{kind.__name__}:" for kind in kinds)))
 
@@ -69,7 +77,7 @@ class PassingOver(ast.NodeTransformer):
     def take_failures(self) -> list[dict[str, Any]]:
         """Each failure since the last call: its line, the top statement around it, its error."""
         failures, self._failures = list(self._failures.values()), {}
-        return failures[:MAX_FAILURES]
+        return failures
 
     def visit_Module(self, cell: ast.Module) -> ast.Module:
         for place, statement in enumerate(cell.body):
@@ -108,7 +116,8 @@ class PassingOver(ast.NodeTransformer):
         error = sys.exception()
         if isinstance(error, MemoryError) or not isinstance(error, Exception | SystemExit):
             return False
-        if not top and not may_work_at_home(describe(error)):
+        # A function's name is unbound if the line that sets it was passed over.
+        if not (top or may_work_at_home(describe(error)) or isinstance(error, UnboundLocalError)):
             return False
         line, statement = self._guarded[place]
         self._failures[place] = {"line": line, "statement": statement, "cause": describe(error)}
