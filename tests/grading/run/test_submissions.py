@@ -260,9 +260,11 @@ def test_mark(out, student):
     assert words in row["note"]
 
 
-def test_a_clean_notebook_has_no_note(out):
+def test_a_clean_notebooks_note_names_only_what_it_left_blank(out):
     assert list(rows(out)["clean"].items())[:2] == [("student", "clean"), ("lesson", LESSON)]
-    assert (rows(out)["clean"]["note"], rows(out)["clean"]["status"]) == ("", "graded")
+    blank = sorted(f"{slot.id} (not tried)" for slot in ASSIGNMENT.with_role("written"))
+    assert rows(out)["clean"]["note"] == f"marks lost: {', '.join(blank)}"
+    assert rows(out)["clean"]["status"] == "graded"
 
 
 @pytest.mark.parametrize("student", ["own module", *(f"named {name}" for name in FILE_NAMES)])
