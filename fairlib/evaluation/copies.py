@@ -12,7 +12,6 @@ from fairlib.evaluation.rows import Rows
 # Fewer copies than this cannot move a verdict, and a table of fewer kinds of row is a lookup.
 _LEAST_COPIED_ROWS, _LEAST_SHARE, _LEAST_DISTINCT_ROWS = 5, 0.02, 20
 _TIMES_CHANCE = 10
-_NARROW = 16  # up to this many columns, hashing by column is quicker than by row
 
 Codes = NDArray[np.intp]
 
@@ -25,17 +24,20 @@ def find_copies(rows: Rows, classify: bool) -> Codes | None:
     """
     table = _as_table(rows.X)
     columns = table.iloc if isinstance(table, pd.DataFrame) else table
-    # In most tables the first column is enough to tell the rows apart.
-    if not table.shape[1] or len(rows) - _row_codes(columns[:, :1]).max() <= _LEAST_COPIED_ROWS:
+    middle = (table.shape[1] + 1) // 2
+    if not middle:
         return None
-    middle = table.shape[1] // 2
-    sides = [columns[:, :middle], columns[:, middle:]] if middle else [table]
-    halves = [_row_codes(side) for side in sides]
+    halves = [_row_codes(columns[:, :middle])]
+    # In most tables the first half is enough to tell the rows apart.
+    if len(rows) - halves[0].max() <= _LEAST_COPIED_ROWS:
+        return None
+    if middle < table.shape[1]:
+        halves.append(_row_codes(columns[:, middle:]))
     features = _joint(halves[0], halves[-1])
     targets = np.zeros_like(features) if rows.y is None else _row_codes(_as_table(rows.y))
     whole = _joint(features, targets)
     cuts = [(features, targets)]
-    if middle:
+    if len(halves) == 2:
         cuts.append((halves[0], _joint(halves[1], targets)))
     classes = rows.classes if classify else None
     enough = features.max() + 1 >= _LEAST_DISTINCT_ROWS and _are_many(whole, classes)
@@ -85,14 +87,15 @@ def _as_table(data: Any) -> Any:
 def _row_codes(table: Any) -> Codes:
     """Equal numbers for equal rows."""
     if sparse.issparse(table):
-        hashes = table @ np.random.default_rng(0).random(table.shape[1])
-    elif isinstance(table, np.ndarray) and table.dtype != object and table.shape[1] > _NARROW:
-        hashes = np.array([hash(row.tobytes()) for row in table])
+        keys = table @ np.random.default_rng(0).random(table.shape[1])
+    elif isinstance(table, np.ndarray) and table.dtype != object:
+        row_type = np.dtype((np.void, table.itemsize * table.shape[1]))
+        keys = np.ascontiguousarray(table).view(row_type).ravel().astype(object)
     else:
         frame = pd.DataFrame(table).infer_objects()
         columns = (c.map(_as_text) if c.dtype == object else c for _, c in frame.items())
-        hashes = pd.util.hash_pandas_object(pd.concat(columns, axis=1), index=False).to_numpy()
-    return pd.factorize(hashes, use_na_sentinel=False)[0]
+        keys = pd.util.hash_pandas_object(pd.concat(columns, axis=1), index=False).to_numpy()
+    return pd.factorize(keys, use_na_sentinel=False)[0]
 
 
 def _as_text(cell: Any) -> str:
