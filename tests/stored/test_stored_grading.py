@@ -47,6 +47,36 @@ def test_grading_again_changes_no_mark(root):
     assert_comments_are_shown(root / "out")
 
 
+def test_old_marks_follow_unchanged_answers_and_return_with_their_attempt(stored, tmp_path):
+    root = shutil.copytree(stored / "class", tmp_path / "copy")
+    before = marks(root / "out")
+    path = root / "in" / "bo" / f"{LESSON}.ipynb"
+    path.write_text(path.read_text().replace("= 0.26, 0.5", "= 0.27, 0.5"))
+    grade(root / "in", root / "out")
+    assert marks(root / "out") == before | {"bo": ("12.5", "16", "graded")}
+    page = feedback(root / "out", "bo")
+    assert "A comment for bo." in page and "Half." not in page
+    assert main(["restore", str(root / "out"), "bo", "1", "--no-sandbox"]) == 0
+    assert marks(root / "out") == before
+    assert_comments_are_shown(root / "out")
+
+
+def test_an_exercise_added_to_an_old_private_course_changes_no_mark(stored, tmp_path):
+    root = shutil.copytree(stored / "credit", tmp_path / "copy")
+    before, course = marks(root / "out"), Course(root / "course")
+    with course.checks(LESSON).open("a") as checks:
+        checks.write(
+            "\nimport dataclasses\nEXERCISES.append(dataclasses.replace(EXERCISES[-1], id='more'))"
+        )
+    master = nbformat.read(course.master(LESSON), as_version=4)
+    sources = (master.cells[-2].source, 'lesson.check("more")')
+    master.cells += map(nbformat.v4.new_code_cell, sources)
+    nbformat.write(master, course.master(LESSON))
+    grade(root / "in", root / "out", solutions=course.root)
+    assert marks(root / "out") == before
+    assert "earlier edition" in rows(root / "out")["ada"]["note"]
+
+
 @needs_sandbox
 def test_the_old_nbgrader_config_still_drives_nbgraders_own_commands(stored, tmp_path):
     out = shutil.copytree(stored / "class" / "out", tmp_path / "out")

@@ -9,10 +9,13 @@ import nbformat
 import pytest
 from classroom import grade, rows
 
+from fairlib.authoring.assignment import load_assignment
 from fairlib.course.folder import Course, shipped
 from fairlib.course.progress import progress_of
 from fairlib.course.workspace import copy_lessons
 from fairlib.files import read_files
+from fairlib.grading.intake.notebook_files import bare_notebook, recognise
+from fairlib.grading.run.handed_out import rebuild_as_handed_out
 
 COURSE = Course.shipped()
 each_lesson = pytest.mark.parametrize("number", [f"{number:02}" for number in range(13)])
@@ -77,6 +80,15 @@ def test_a_solved_notebook_gets_all_its_marks_out_of_its_own_total(stored, grade
     row = graded[lesson]
     assert (row["score"], row["max_score"]) == (f"{automatic:g}", f"{automatic + written:g}"), row
     assert "put back" not in row["note"]
+
+
+@each_lesson
+def test_no_lesson_cell_is_taken_for_the_students_own(stored, number):
+    lesson, cells = solved(stored, number)
+    notebook = bare_notebook({"cells": cells})
+    assert recognise(notebook, COURSE) == lesson
+    rebuilt = rebuild_as_handed_out(notebook, load_assignment(COURSE, lesson))
+    assert [cell.source for cell in rebuilt.cells_of(None)] == []
 
 
 def test_a_learners_folder_keeps_its_work_and_progress(stored):
