@@ -24,7 +24,11 @@ UNMARKED = "unmarked"
 
 @dataclass(frozen=True)
 class Edition:
-    """`cells` has the digest of each cell in each wording, and UNMARKED if a copy had no mark."""
+    """The points of each exercise, and what its handouts looked like.
+
+    `cells` has the digest of each cell in each wording, and of each line of a blank answer, since
+    those lines outlast the student's editing. It has UNMARKED if a copy carried no edition mark.
+    """
 
     points: dict[str, float]
     cells: frozenset[str]
@@ -35,7 +39,9 @@ class Edition:
         cells = list(cells)
         roles = [cell.metadata.get("nbgrader", {}) for cell in cells]
         points = {role["grade_id"]: float(role["points"]) for role in roles if "points" in role}
+        answers = [cell for cell, role in zip(cells, roles, strict=True) if role.get("solution")]
         digests = {cell_digest(cell) for cell in cells}
+        digests |= {line_digest(line) for cell in answers for line in cell.source.splitlines()}
         return cls(points, frozenset(digests if marks_in(cells) else digests | {UNMARKED}))
 
     @property
@@ -47,6 +53,10 @@ def cell_digest(cell: NotebookNode) -> str:
     """The same for a handout and a learner's copy. It is too long to forge: a match is trusted."""
     text = OPEN_LESSON.sub("open_lesson()", EDITION_MARK.sub("", cell.source))
     return digest([cell.cell_type, same_text(text)])[:16]
+
+
+def line_digest(line: str) -> str:
+    return digest(line.strip())[:8]
 
 
 def marks_in(cells: Iterable[NotebookNode]) -> set[str]:

@@ -36,7 +36,7 @@ class Term:
         cells += [new_markdown_cell(prose), new_code_cell(demonstration)]
         for name in stars:
             cells.append(new_markdown_cell(f"### Find {name}"))
-            cells.append(new_code_cell(_SOLUTION.format(f"{name} = 6")))
+            cells.append(new_code_cell(f"# {prose}\n" + _SOLUTION.format(f"{name} = 6")))
             cells.append(new_code_cell(f'lesson.check("{name}")'))
         cells.append(new_markdown_cell("### Say why"))
         cells.append(
@@ -81,7 +81,7 @@ def answered(handout, why=None, **values):
     for cell in notebook.cells:
         name = cell.id.removesuffix("_answer")
         if cell.id.endswith("_answer") and name in values:
-            cell.source = f"{name} = {values[name]}"
+            cell.source = cell.source.replace("...", str(values[name]))
         elif cell.id == "why" and why:
             cell.source = why
     return notebook

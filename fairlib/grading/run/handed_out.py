@@ -12,6 +12,7 @@ from fairlib.authoring.editions import (
     UNMARKED,
     Edition,
     cell_digest,
+    line_digest,
     marks_in,
     merged,
 )
@@ -37,10 +38,13 @@ def rebuild_as_handed_out(
     )
     notebook = copy.deepcopy(notebook)
     notebook.cells = [c for c in notebook.cells if not EDITION_MARK.fullmatch(c.source.strip())]
-    if edition.name == today.edition.name and not reworded:
-        return rebuild(notebook, today)
-    slots = _slots_as_handed_out(notebook, today, _marked_slots(today, edition), wordings)
-    rebuilt = rebuild(notebook, replace(today, slots=slots))
+    assignment = today
+    if reworded or edition.name != today.edition.name:
+        slots = _slots_as_handed_out(notebook, today, _marked_slots(today, edition), wordings)
+        assignment = replace(today, slots=slots)
+    rebuilt = rebuild(notebook, assignment)
+    lines = (line for c in rebuilt.cells if c.role == "answer" for line in c.source.splitlines())
+    rebuilt.given_lines = [line for line in lines if line_digest(line) in wordings]
     if edition.name != today.edition.name:
         rebuilt.repairs.insert(0, f"marked as the earlier edition {edition.name}")
     return rebuilt

@@ -60,6 +60,7 @@ class Rebuilt:
     assignment: Assignment
     cells: list[RebuiltCell] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
+    given_lines: list[str] = field(default_factory=list)  # of the answers, in any edition's words
 
     def cells_of(self, slot: Slot | None) -> list[RebuiltCell]:
         return [cell for cell in self.cells if cell.slot is slot and not cell.stub]

@@ -13,7 +13,7 @@ _LETTERS_OF_A_SENTENCE = 12  # fewer are a label or an option, such as "todo" or
 def places_to_look(rebuilt: Rebuilt, attachments: Sequence[str]) -> list[str]:
     """Name all that the student wrote or handed in that could be a written answer."""
     given = [*rebuilt.assignment.master.cells, *(slot.cell for slot in rebuilt.assignment.slots)]
-    lesson = "\n".join(cell.source for cell in given)
+    lesson = "\n".join([*(cell.source for cell in given), *rebuilt.given_lines])
     places, after_question = [], False
     for cell in rebuilt.cells:
         if cell.role == "own" and (after_question or not cell.code):

@@ -26,7 +26,9 @@ def only_answers(notebook):
 def mixed(tmp_path_factory):
     """A class with two editions. The later has other words, other cells and one exercise more."""
     term = Term(tmp_path_factory.mktemp("editions"))
-    term.write_lesson(prose="Old words.", setup="import math", demonstration="old = 6")
+    term.write_lesson(
+        prose="The wording that it once had.", setup="import math", demonstration="old = 6"
+    )
     old = term.release()
     term.write_lesson(WITH_C, prose="New words.", demonstration="new = 6")
     new = term.release()
