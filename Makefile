@@ -13,8 +13,8 @@ lab: $(VENV)/.learner
 
 test: $(VENV)/.maintainer
 	$(ONE_THREAD) $(BIN)/python -m pytest -q -n auto --dist loadfile \
-		--doctest-modules --nbval --nbval-current-env --doctest-glob=README.md \
-		solutions notebooks fairlib tests README.md
+		--doctest-modules --nbval --nbval-current-env --doctest-glob="*.md" \
+		solutions notebooks fairlib tests README.md docs/one-test-set.md
 
 notebooks: $(VENV)/.maintainer
 	$(ONE_THREAD) $(BIN)/python -m tools.notebooks $(if $(FORCE),--force) $(LESSONS)
