@@ -44,25 +44,25 @@ def save_marks(
     book: api.Gradebook,
     folder: GradingFolder,
     record: Record,
-    work: Rebuilt,
+    rebuilt: Rebuilt,
     marks: Mapping[Slot, Mark],
 ) -> None:
     """Store the automatic scores beside the manual marks that belong to this attempt."""
     submission = book.find_submission_notebook(record.lesson, record.lesson, record.student)
     slots = {
-        slot.id: slot for slot in work.assignment.with_role("answer", "written", "test", "task")
+        slot.id: slot for slot in rebuilt.assignment.with_role("answer", "written", "test", "task")
     }
-    record.points = {name: slots[name].points for name in work.assignment.edition.points}
+    record.points = {name: slots[name].points for name in rebuilt.assignment.edition.points}
     if record.points.keys() - {grade.name for grade in submission.grades}:
         raise ValueError("the lesson has exercises that the gradebook lacks: run `fairlib grade`")
-    answers = {name: _answer_digest(work, slot) for name, slot in slots.items()}
+    answers = {name: _answer_digest(rebuilt, slot) for name, slot in slots.items()}
     attempt = fingerprint(folder.submitted_files(record))
     if attempt != record.marked or not record.answers:
         shelve(book, folder, record)
         record.marked = attempt
         bring_back(submission, record, answers)
     # The gradebook also has cells for the exercises of other editions, which count for nothing.
-    blank = {name for name, slot in slots.items() if _is_blank(work, slot, record)}
+    blank = {name for name, slot in slots.items() if _is_blank(rebuilt, slot, record)}
     for grade in submission.grades:
         slot = slots.get(grade.name)
         unmarked = None if slot and slot.id not in blank else 0.0
@@ -124,20 +124,22 @@ def align_cells(
     book.db.commit()
 
 
-def _is_blank(work: Rebuilt, slot: Slot, record: Record) -> bool:
-    if slot.role not in ("answer", "written") or not work.cell_of(slot).untouched:
+def _is_blank(rebuilt: Rebuilt, slot: Slot, record: Record) -> bool:
+    if slot.role not in ("answer", "written") or not rebuilt.cell_of(slot).untouched:
         return False
     # Text that the student put elsewhere may be the answer: a person must look.
-    return slot.role == "answer" or not places_to_look(work, record.attachments)
+    return slot.role == "answer" or not places_to_look(rebuilt, record.attachments)
 
 
-def _answer_digest(work: Rebuilt, slot: Slot) -> str:
+def _answer_digest(rebuilt: Rebuilt, slot: Slot) -> str:
     """A digest of all the work that a manual mark or comment on this cell could be about."""
     slot = slot.answer or slot
     if slot.role == "answer":
-        helpers = [cell.source for cell in work.cells_of(None) if cell.code]
-        source = work.cell_of(slot).source
+        helpers = [cell.source for cell in rebuilt.cells_of(None) if cell.code]
+        source = rebuilt.cell_of(slot).source
         return digest([source, *relied_on(slot.needs, [source, *helpers])])
-    if slot.role == "written" and not work.cell_of(slot).untouched:
-        return digest(work.cell_of(slot).source.split())
-    return digest([cell.source for cell in work.cells if cell.role in ("own", "answer", "written")])
+    if slot.role == "written" and not rebuilt.cell_of(slot).untouched:
+        return digest(rebuilt.cell_of(slot).source.split())
+    return digest(
+        [cell.source for cell in rebuilt.cells if cell.role in ("own", "answer", "written")]
+    )

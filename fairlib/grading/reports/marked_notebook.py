@@ -22,22 +22,22 @@ _STYLE = (
 )
 
 
-def marked_notebook(work: Rebuilt, found: Findings, notes: list[str]) -> NotebookNode:
+def marked_notebook(rebuilt: Rebuilt, found: Findings, notes: list[str]) -> NotebookNode:
     """Leave out the lesson's own text and code, but for the task above each answer."""
-    cells, text, title_of = [_top_cell(notes)], "", titles(work.assignment)
-    for row in work.cells:
-        if row.role == "text":
-            text += f"\n\n{row.source}"
-        elif row.role in ("setup", "demonstration"):
+    cells, text, title_of = [_top_cell(notes)], "", titles(rebuilt.assignment)
+    for cell in rebuilt.cells:
+        if cell.role == "text":
+            text += f"\n\n{cell.source}"
+        elif cell.role in ("setup", "demonstration"):
             text = ""
-        elif row.role != "stub":
+        elif cell.role != "stub":
             task = _LAST_SECTION.split(text)[-1].strip()
             cells += [v4.new_markdown_cell(lesson_html(task))] if task else []
-            cells.append(_cell(row, found))
-            if row.slot in title_of and row.slot:
-                cells[-1].metadata.title = title_of[row.slot]
+            cells.append(_shown(cell, found))
+            if cell.slot in title_of and cell.slot:
+                cells[-1].metadata.title = title_of[cell.slot]
             text = ""
-    return v4.new_notebook(cells=cells, metadata=copy.deepcopy(work.assignment.master.metadata))
+    return v4.new_notebook(cells=cells, metadata=copy.deepcopy(rebuilt.assignment.master.metadata))
 
 
 def titles(assignment: Assignment) -> dict[Slot, str]:
@@ -53,27 +53,28 @@ def titles(assignment: Assignment) -> dict[Slot, str]:
 
 
 def _top_cell(notes: list[str]) -> NotebookNode:
+    """The notes, and a style that tidies formgrader's page."""
     items = "".join(f"<li>{html.escape(note)}</li>" for note in notes)
     listing = f"<b>Notes from grading</b><ul>{items}</ul>" if notes else ""
     return v4.new_markdown_cell(f"<div><style>{_STYLE}</style>{listing}</div>")
 
 
-def _cell(row: RebuiltCell, found: Findings) -> NotebookNode:
-    if row.code:
-        cell = v4.new_code_cell(row.source, outputs=_outputs(found.outputs.get(row, Output())))
-    elif row.role in ("own", "written"):
-        header = row.slot.cell.source.partition("-->")[0] + "-->" if row.slot else ""
-        cell = v4.new_markdown_cell(student_html(row.source.replace(header, "")))
-        cell.metadata.added = row.role == "own"
+def _shown(cell: RebuiltCell, found: Findings) -> NotebookNode:
+    if cell.code:
+        shown = v4.new_code_cell(cell.source, outputs=_outputs(found.outputs.get(cell, Output())))
+    elif cell.role in ("own", "written"):
+        header = cell.slot.cell.source.partition("-->")[0] + "-->" if cell.slot else ""
+        shown = v4.new_markdown_cell(student_html(cell.source.replace(header, "")))
+        shown.metadata.added = cell.role == "own"
     else:
-        cell = v4.new_markdown_cell(lesson_html(row.source))
-    if row.slot and "nbgrader" in row.slot.cell.metadata:
-        cell.metadata.nbgrader = copy.deepcopy(row.slot.cell.metadata.nbgrader)
-    if row.slot in found.marks and row.slot:
-        exercise = row.slot.exercise
+        shown = v4.new_markdown_cell(lesson_html(cell.source))
+    if cell.slot and "nbgrader" in cell.slot.cell.metadata:
+        shown.metadata.nbgrader = copy.deepcopy(cell.slot.cell.metadata.nbgrader)
+    if cell.slot in found.marks and cell.slot:
+        exercise = cell.slot.exercise
         explanation = exercise.explanation if exercise else "The tests passed inside the kernel."
-        cell.outputs = [_verdict(found.marks[row.slot], explanation)]
-    return cell
+        shown.outputs = [_verdict(found.marks[cell.slot], explanation)]
+    return shown
 
 
 def _verdict(mark: Mark, explanation: str) -> NotebookNode:
@@ -97,4 +98,5 @@ def _outputs(output: Output) -> list[NotebookNode]:
 
 
 def _printable(text: str) -> str:
+    """Replace lone surrogates, which no file can hold."""
     return text.encode(errors="replace").decode()
