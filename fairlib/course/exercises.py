@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fairlib.course.matching import as_number, matches
+from fairlib.course.matching import as_number, distance, matches
 from fairlib.course.probing import Observation, Plain, Request, observe, plain
 from fairlib.course.quoting import quote, quote_case
 
@@ -59,6 +59,11 @@ class Number:
             return matches(given, plain(expected), relative=0.005, digits=self.digits)
         return matches(given, plain(expected), absolute=self.tolerance, digits=self.digits)
 
+    def mistake_in(self, given: Plain) -> Mistake | None:
+        """Two mistakes can lie within the tolerance of each other, so the nearer one is meant."""
+        alike = [mistake for mistake in self.mistakes if self.same(given, mistake.answer)]
+        return min(alike, key=lambda mistake: distance(given, plain(mistake.answer)), default=None)
+
     def advice(self, given: Plain) -> str:
         expected = plain(self.value)
         if isinstance(expected, bool):
@@ -95,6 +100,9 @@ class Choice:
 
     def same(self, given: Plain, expected: Any) -> bool:
         return self._picks(given) == self._picks(plain(expected))
+
+    def mistake_in(self, given: Plain) -> Mistake | None:
+        return next((known for known in self.mistakes if self.same(given, known.answer)), None)
 
     def advice(self, given: Plain) -> str:
         picks, right = self._picks(given), self._picks(plain(self.value))
@@ -177,9 +185,8 @@ class Values(Exercise):
             else:
                 so_far = f"Right so far: {', '.join(right)}. " if right else ""
                 prefix = f"{so_far}`{name}` is not {quote(seen['value'])}. "
-                for mistake in answer.mistakes:
-                    if answer.same(seen["value"], mistake.answer):
-                        return Judgement("wrong", prefix + mistake.message, mistake.id)
+                if mistake := answer.mistake_in(seen["value"]):
+                    return Judgement("wrong", prefix + mistake.message, mistake.id)
                 return Judgement("wrong", prefix + answer.advice(seen["value"]), "other")
         if not blank:
             return Judgement("right")

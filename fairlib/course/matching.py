@@ -50,6 +50,14 @@ def matches(
     )
 
 
+def distance(given: Plain, expected: Plain) -> float:
+    """How far apart the numbers of two values that match are, in all."""
+    if isinstance(expected, list):
+        return sum(map(distance, given, expected))
+    first, second = as_number(given), as_number(expected)
+    return 0.0 if first is None or second is None else abs(first - second)
+
+
 def as_number(value: Plain) -> float | None:
     """Return the finite number that a plain value stands for, or None.
 

@@ -10,7 +10,6 @@ from scipy import stats
 
 import fairlib as fl
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
-from fairlib.course.matching import as_number
 from fairlib.simulation import NearestMean, TwoClasses
 from fairlib.stats import corrected_t_interval, naive_interval
 
@@ -24,17 +23,6 @@ ROW_VARIANCE = ACCURACY * (1 - ACCURACY)
 ONE_REPEAT, FOUR_REPEATS, WANTED = 0.036, 0.030, 0.029
 LASTING_VARIANCE = (4 * FOUR_REPEATS**2 - ONE_REPEAT**2) / 3
 REPEATS = math.ceil((ONE_REPEAT**2 - LASTING_VARIANCE) / (WANTED**2 - LASTING_VARIANCE))
-
-
-class NumberWithCloseSlips(Number):
-    """Where two slips lie within the tolerance of each other, an answer gets the nearer one."""
-
-    def same(self, given: Any, expected: Any) -> bool:
-        number = as_number(given)
-        nearer = number is not None and any(
-            abs(number - slip.answer) < abs(number - expected) for slip in self.mistakes
-        )
-        return super().same(given, expected) and not nearer
 
 
 def half_width(scores: NDArray, q: float, multiplier: float | None = None, ddof: int = 1) -> float:
@@ -398,7 +386,7 @@ EXERCISES = [
                     Mistake("twice", "d", "It appears once. Look at what it is multiplied by."),
                 ],
             ),
-            "honest_half_width": NumberWithCloseSlips(
+            "honest_half_width": Number(
                 half_width(TWELVE, 1 / 3),
                 [
                     *slips_in_correcting(TWELVE, 4),
