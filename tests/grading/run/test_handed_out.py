@@ -5,9 +5,12 @@ import shutil
 import pytest
 from classroom import feedback
 from nbformat.v4 import new_markdown_cell
+from nbgrader.api import Gradebook
 from toy_lesson import TOY, Term, answered, unlabelled, without
 
 from fairlib.authoring.editions import EDITION_MARK, editions_path, read_editions
+from fairlib.grading._nbgrader.formgrader import list_submissions
+from fairlib.grading.records import GradingFolder
 
 WITH_C = {"a": 1, "b": 2, "c": 3}
 
@@ -76,6 +79,15 @@ def test_old_lesson_cells_are_not_taken_for_the_students_own(mixed):
 def test_the_class_page_counts_an_exercise_only_for_those_who_had_it(mixed):
     page = (mixed.out / "class.html").read_text()
     assert "(2 of 3)" in page.partition(f'id="{TOY}-c"')[2].partition("<tr")[0]
+
+
+def test_formgrader_lists_each_score_out_of_its_own_total(mixed):
+    folder = GradingFolder(mixed.out)
+    with Gradebook(folder.db_url) as book:
+        listed = {row["student"]: row for row in list_submissions(book, TOY, TOY, folder=folder)}
+    columns = ("score", "max_score", "max_code_score", "max_written_score", "failed_tests")
+    assert [listed["old"][column] for column in columns] == [3, 6, 3, 3, False]
+    assert [listed["new deleted one"][column] for column in columns] == [3, 9, 6, 3, True]
 
 
 def test_the_line_in_the_note_settles_an_unclear_edition(term):
