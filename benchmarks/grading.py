@@ -16,6 +16,7 @@ import json
 import os
 import random
 import re
+import socket
 import statistics
 import subprocess
 import sysconfig
@@ -24,6 +25,7 @@ import time
 import urllib.request
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import joblib
 import nbformat
@@ -98,7 +100,7 @@ def run_ours(folder: Path, repeats: int = 1) -> Run:
     ]
     with (folder / "ours0" / "grades.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
-    if unmarked := [row for row in rows if row["status"] == "needs_review"]:
+    if unmarked := [row for row in rows if not row["score"]]:
         raise SystemExit(f"Not marked: {unmarked[0]}")
     marks = {row["student"]: float(row["score"]) for row in rows}
     return Run(statistics.median(r.seconds for r in runs), max(r.megabytes for r in runs), marks)
@@ -173,8 +175,14 @@ def seconds_until_served(folder: Path) -> float:
         try:
             found = (re.search(r"http://127\.0\.0\.1\S+token=\w+", line) for line in server.stderr)
             address = next(filter(None, found))[0]
-            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address).read()
-            return time.perf_counter() - began
+            browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            while server.poll() is None:  # Jupyter prints its address before it listens there
+                with contextlib.suppress(ConnectionRefusedError):
+                    socket.create_connection(("127.0.0.1", urlsplit(address).port)).close()
+                    browser.open(address).read()
+                    return time.perf_counter() - began
+                time.sleep(0.02)
+            raise SystemExit("`fairlib mark` ended before it served a page.")
         finally:
             server.terminate()
             server.communicate()
