@@ -21,7 +21,20 @@ MASS = "body_mass_g"
 NUMBERS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm"]
 TEXT = ["species", "island", "sex"]
 PENGUINS = load_penguins()
-GAIN_SE = 3.5 * np.sqrt(1 / 16 + 1 / 3)
+
+REPEATS, FOLDS, GAIN, GAIN_SD, CRITICAL_VALUE, GAIN_MARGIN = 4, 4, 0.9, 3.5, 2.131, 5
+SPLITS = REPEATS * FOLDS
+GAIN_SE = GAIN_SD * np.sqrt(1 / SPLITS + 1 / (FOLDS - 1))
+BEST_CASE = GAIN + CRITICAL_VALUE * GAIN_SE
+
+RIVALS, METRICS, REPORTED_P = 4, 3, 0.009
+
+OUTER_K, OUTER_REPEATS, INNER_K, PLAN_SEED = 5, 2, 3, 0
+RIDGE_ALPHA, NEIGHBOUR_GRID, MARGIN_GRAMS = 1, [1, 5, 15, 45], 50
+NEWCOMER = pd.DataFrame(
+    [["Gentoo", "Biscoe", 47.0, np.nan, 214.0, "female"]],
+    columns=["species", "island", *NUMBERS, "sex"],
+)
 
 
 def line_ups(rng: np.random.Generator) -> list[dict[str, Any]]:
@@ -34,7 +47,7 @@ def line_ups(rng: np.random.Generator) -> list[dict[str, Any]]:
         (5, 10, [(1, 7), (2, 4), (1.5, 5), (3, 1.2)]),
         (5, 10, [(-3, -8), (1, 2.45)]),
         (10, 10, [(1, 2.6)]),
-        # With this many splits the t-test passes just short of two errors.
+        # With this many splits the t-test passes just short of two standard errors.
         (10, 200, [(1, 1.986)]),
     ]
     cases = []
@@ -43,8 +56,10 @@ def line_ups(rng: np.random.Generator) -> list[dict[str, Any]]:
         baseline = names.pop(rng.integers(len(names)))
         errors = {baseline: rng.uniform(20, 30, splits).round(3)}
         for name, (gain, t) in zip(names, plan, strict=True):
-            noise = rng.normal(size=splits)
-            noise = (noise - noise.mean()) / (noise.std(ddof=1) * np.sqrt(1 / splits + 1 / (k - 1)))
+            # With the same gap in every repeat, `compare` widens nothing, so it is right too.
+            by_repeat = rng.normal(size=(splits // k, k))
+            noise = (by_repeat - by_repeat.mean(axis=1, keepdims=True)).ravel()
+            noise /= noise.std(ddof=1) * np.sqrt(1 / splits + 1 / (k - 1))
             errors[name] = (errors[baseline] - gain - noise * gain / t).round(3)
         cases.append({"errors": dict(sorted(errors.items())), "baseline": baseline, "k": k})
     return cases
@@ -131,7 +146,7 @@ def pipeline(
 
 
 def study_errors(table: pd.DataFrame) -> pd.DataFrame:
-    """The study's errors per split, in plain NumPy so that opening the lesson stays quick."""
+    """Each model's MAE per split, in plain NumPy so that opening the lesson stays quick."""
     X, masses = split_off(table)
     numbers, y = X[NUMBERS].to_numpy(), masses.to_numpy()
     # Encoding up front is safe: a column that is all zeros in training moves neither model.
@@ -144,22 +159,23 @@ def study_errors(table: pd.DataFrame) -> pd.DataFrame:
     def ridge(train: np.ndarray, test: np.ndarray) -> float:
         rows = prepared(train)
         rows -= rows[train].mean(axis=0)
-        gram = rows[train].T @ rows[train] + np.eye(rows.shape[1])
+        gram = rows[train].T @ rows[train] + RIDGE_ALPHA * np.eye(rows.shape[1])
         predicted = y[train].mean() + rows[test] @ np.linalg.solve(gram, rows[train].T @ y[train])
         return np.abs(predicted - y[test]).mean()
 
     def neighbours(train: np.ndarray, test: np.ndarray) -> list[float]:
         rows = prepared(train)
         nearest = y[train][cdist(rows[test], rows[train]).argsort(axis=1)]
-        return [np.abs(nearest[:, :k].mean(axis=1) - y[test]).mean() for k in (1, 5, 15, 45)]
+        return [np.abs(nearest[:, :size].mean(axis=1) - y[test]).mean() for size in NEIGHBOUR_GRID]
 
     def one_split(train: np.ndarray, test: np.ndarray) -> tuple[float, ...]:
-        inner = KFold(3, shuffle=True, random_state=0).split(train)
+        inner = KFold(INNER_K, shuffle=True, random_state=PLAN_SEED).split(train)
         pick = np.mean([neighbours(train[a], train[b]) for a, b in inner], axis=0).argmin()
         dummies = (np.abs(centre(y[train]) - y[test]).mean() for centre in (np.median, np.mean))
         return *dummies, ridge(train, test), neighbours(train, test)[pick]
 
-    splits = [one_split(*split) for split in shuffled_folds(y, k=5, repeats=2, seed=0)]
+    folds = shuffled_folds(y, k=OUTER_K, repeats=OUTER_REPEATS, seed=PLAN_SEED)
+    splits = [one_split(*split) for split in folds]
     return pd.DataFrame(splits, columns=["dummy", "mean dummy", "ridge", "k-NN"])
 
 
@@ -169,48 +185,81 @@ def grams(value: float, *mistakes: Mistake) -> Number:
 
 
 ERRORS = study_errors(PENGUINS)
-KNN_GAP = difference(-ERRORS["ridge"], -ERRORS["k-NN"], k=5, margin=50)
-NEWCOMER = pd.DataFrame(
-    [[47.0, np.nan, 214.0, "Gentoo", "Biscoe", "female"]], columns=NUMBERS + TEXT
-)
+KNN_GAP = difference(-ERRORS["ridge"], -ERRORS["k-NN"], k=OUTER_K, margin=MARGIN_GRAMS)
+SHIPPED = pipeline()(Ridge(alpha=RIDGE_ALPHA)).fit(*split_off(PENGUINS))
 
 EXERCISES = [
     Values(
         "best_case",
         title="Is a useful gain still possible?",
         stars=1,
+        givens={
+            "study_repeats": REPEATS,
+            "study_folds": FOLDS,
+            "mean_gain": GAIN,
+            "gain_sd": GAIN_SD,
+            "critical_value": CRITICAL_VALUE,
+            "gain_margin": GAIN_MARGIN,
+        },
         answers={
             "gain_se": Number(
                 GAIN_SE,
                 [
-                    Mistake("naive", 3.5 / 4, "That is the naive error: the q term is missing."),
+                    Mistake(
+                        "naive",
+                        GAIN_SD / np.sqrt(SPLITS),
+                        "That is the naive standard error, because the q term is missing.",
+                    ),
                     Mistake(
                         "wrong-q",
-                        3.5 * np.sqrt(1 / 16 + 1 / 4),
-                        "With four folds, one is tested and three are trained on.",
+                        GAIN_SD * np.sqrt(1 / SPLITS + 1 / FOLDS),
+                        "Of k folds, one is tested and the others are trained on, so q is not 1/k.",
                     ),
                 ],
             ),
-            "gain_ratio": Number(0.9 / GAIN_SE, tolerance=0.01),  # one decimal, as in the example
-            "best_case": Number(
-                0.9 + 2.131 * GAIN_SE,
+            "gain_ratio": Number(
+                GAIN / GAIN_SE,
                 [
-                    Mistake("half-width", 2.131 * GAIN_SE, "Add that to the mean gain."),
-                    Mistake("two-errors", 0.9 + 2 * GAIN_SE, "Use the multiplier given, not 2."),
+                    Mistake(
+                        "gap-for-gain",
+                        -GAIN / GAIN_SE,
+                        "That is the gap. The gain is what the rival saves, so it is positive.",
+                    )
+                ],
+                tolerance=0.01,  # one decimal, as in the example
+            ),
+            "best_case": Number(
+                BEST_CASE,
+                [
+                    Mistake(
+                        "half-width",
+                        CRITICAL_VALUE * GAIN_SE,
+                        "That is the interval's half-width. Add the mean gain to it.",
+                    ),
+                    Mistake(
+                        "gain-subtracted",
+                        CRITICAL_VALUE * GAIN_SE - GAIN,
+                        "The rival is ahead, so its gap is negative: add the gain.",
+                    ),
+                    Mistake(
+                        "two-errors", GAIN + 2 * GAIN_SE, "Use the critical value given, not 2."
+                    ),
                 ],
             ),
             "ruled_out": Number(
-                bool(0.9 + 2.131 * GAIN_SE < 5),
+                bool(BEST_CASE < GAIN_MARGIN),
                 [
                     Mistake(
-                        "mean-judged", True, "Hold the best case against the margin, not the mean."
+                        "mean-judged",
+                        True,
+                        "Compare the margin with the best case, not with the mean gain.",
                     )
                 ],
             ),
         },
         hints=[
             "J is repeats times folds, and q is 1/(k − 1).",
-            "A gain is ruled out only if it lies above the upper end of the interval.",
+            "A gain is ruled out only if it is larger than the best case.",
         ],
         explanation="The gain is under half a standard error, yet the interval reaches past the "
         "margin. This study is too small to close the question.",
@@ -219,6 +268,12 @@ EXERCISES = [
         "study_fault",
         title="Find the fault",
         stars=2,
+        givens={
+            "n_rivals": RIVALS,
+            "n_metrics": METRICS,
+            "reported_p": REPORTED_P,
+            "n_columns": 20,
+        },
         answers={
             "study_faults": Choice(
                 ["a", "c"],
@@ -234,10 +289,14 @@ EXERCISES = [
                 ],
             ),
             "honest_p": Number(
-                holm([0.009] + [1] * (4 * 3 - 1))[0],
+                holm([REPORTED_P] + [1] * (RIVALS * METRICS - 1))[0],
                 [
-                    Mistake("metrics-forgotten", 4 * 0.009, "Each metric was another try."),
-                    Mistake("rivals-forgotten", 3 * 0.009, "Each rival was another try."),
+                    Mistake(
+                        "metrics-forgotten", RIVALS * REPORTED_P, "Each metric was another try."
+                    ),
+                    Mistake(
+                        "rivals-forgotten", METRICS * REPORTED_P, "Each rival was another try."
+                    ),
                 ],
             ),
         },
@@ -245,8 +304,9 @@ EXERCISES = [
             "Look for every choice that was made with all rows, or with the scores, in view.",
             "Count the tests. Holm multiplies the smallest p-value by their number.",
         ],
-        explanation="Counted honestly, the result is undecided. Holm is cautious when metrics "
-        "are alike, but naming one metric in advance would have cost them nothing.",
+        explanation="With every test counted, the result is undecided. Holm's method is cautious "
+        "when the metrics are alike, which is one more reason to name a single metric in advance. "
+        "No adjustment mends the data leakage: the columns must be chosen inside the pipeline.",
     ),
     Function(
         "what_to_ship",
@@ -279,17 +339,18 @@ EXERCISES = [
             Mistake(
                 "no-rule-of-two",
                 decision(passes=lambda t: t > 0),
-                "With many splits, p can be under 5% short of two errors. The plan asks for both.",
+                "With many splits, p can be under 5% while the gap is within two standard errors. "
+                "The task asks for both conditions.",
             ),
             Mistake(
                 "bonferroni",
                 decision(adjust=lambda p: len(p) * np.array(p)),
-                "That is Bonferroni's adjustment. Holm's decides more.",
+                "That is Bonferroni's adjustment. Holm's is as safe, and can decide more gaps.",
             ),
             Mistake(
                 "first-decided",
                 decision(merit=lambda test: 0),
-                "When several rivals are decidedly better, take the lowest mean error.",
+                "When several rivals are decidedly better, take the one with the lowest MAE.",
             ),
             Mistake(
                 "k-ignored",
@@ -361,7 +422,7 @@ EXERCISES = [
             Mistake(
                 "not-scaled",
                 pipeline(scaler="passthrough"),
-                "Standardise the measurements: ridge and k-NN both depend on their scale.",
+                "Standardise the measurements, because ridge and k-NN depend on their scale.",
             ),
             Mistake(
                 "text-guessed",
@@ -396,6 +457,16 @@ EXERCISES = [
         "penguin_study",
         title="Run the study",
         stars=3,
+        givens={
+            "outer_k": OUTER_K,
+            "outer_repeats": OUTER_REPEATS,
+            "inner_k": INNER_K,
+            "plan_seed": PLAN_SEED,
+            "ridge_alpha": RIDGE_ALPHA,
+            "neighbour_grid": NEIGHBOUR_GRID,
+            "margin_grams": MARGIN_GRAMS,
+            "newcomer": NEWCOMER,
+        },
         answers={
             "dummy_grams": grams(
                 ERRORS["dummy"].mean(),
@@ -412,22 +483,27 @@ EXERCISES = [
             ),
             "ridge_grams": grams(ERRORS["ridge"].mean()),
             "knn_grams": grams(ERRORS["k-NN"].mean()),
-            "knn_se": grams(
+            "knn_se": Number(
                 KNN_GAP.corrected_se,
-                Mistake("naive", KNN_GAP.naive_se, "That is the naive error."),
+                [
+                    Mistake(
+                        "naive",
+                        KNN_GAP.naive_se,
+                        "That is the naive standard error, which ignores the overlap of splits.",
+                    )
+                ],
+                tolerance=1,  # also takes in `compare`'s widened one, which is slightly larger
             ),
             "knn_verdict": Choice(
                 KNN_GAP.verdict,
                 ["better", "worse", "equivalent", "undecided"],
                 [Mistake("no-margin", "undecided", "Did you give `compare` the margin?")],
             ),
-            "newcomer_grams": grams(
-                pipeline()(Ridge(alpha=1)).fit(*split_off(PENGUINS)).predict(NEWCOMER)[0],
-            ),
+            "newcomer_grams": grams(SHIPPED.predict(NEWCOMER)[0]),
         },
         hints=[
             "Follow steps 2 to 5 of the clinic's study. The search wraps the whole pipeline.",
-            "If only k-NN is off, check that the search has the plan's `scoring` and `cv`.",
+            "If only k-NN is off, check that the search has the plan's grid and `cv`.",
             '`study.scores` has the scores and `refit`. `study["k-NN"]` has the verdict and the '
             "`difference`.",
         ],

@@ -22,6 +22,38 @@ def penguin_pipeline(model):
     )
     return Pipeline([("prepare", prepare), ("model", model)])
 """
+SHIP_BY_COMPARE = """
+def what_to_ship(errors, baseline, k):
+    frame = pd.DataFrame(
+        [(n, j // k, j % k, mae) for n, e in errors.items() for j, mae in enumerate(e)],
+        columns=["model", "repeat", "fold", "mae"],
+    )
+    scores = fl.read_scores(
+        frame, model="model", score="mae", split=["repeat", "fold"], k=k, lower_is_better=True
+    )
+    table = fl.compare(scores, baseline)
+    winners = [n for n in table if table[n].verdict == "better"]
+    return max(winners, key=scores.mean, default=baseline)
+"""
+# The search leaves its metric to `evaluate`, and the standard error is the table's.
+STUDY_BY_DEFAULTS = """
+X = load_penguins().dropna(subset="body_mass_g").drop(columns="year")
+y = X.pop("body_mass_g")
+search = GridSearchCV(
+    penguin_pipeline(KNeighborsRegressor()),
+    {"model__n_neighbors": [1, 5, 15, 45]},
+    cv=KFold(3, shuffle=True, random_state=0),
+)
+models = {
+    "dummy": DummyRegressor(strategy="median"), "ridge": penguin_pipeline(Ridge()), "k-NN": search
+}
+folds = fl.shuffled_folds(y, repeats=2)
+scores = fl.evaluate(models, X, y, folds=folds, scoring="neg_mean_absolute_error", n_jobs=1)
+row = fl.compare(scores, baseline="ridge", margin=50)["k-NN"]
+dummy_grams, ridge_grams, knn_grams = (-scores.mean(name) for name in models)
+knn_se, knn_verdict = row.difference.se, row.verdict
+newcomer_grams = scores.refit("ridge").predict(newcomer)
+"""
 MEDIAN, CONSTANT = "strategy='median'", "strategy='constant', fill_value='?'"
 RIGHT_SHIP = SHIP.format(pair="errors[baseline], e", adjust="fl.holm")
 RIGHT_PIPELINE = PIPELINE.format(text=CONSTANT, numbers=MEDIAN)
@@ -34,6 +66,8 @@ ANSWERS = {
         "wrong": [
             (GAIN + "2.2, 0.41, 5.3, False", "two-errors"),
             (GAIN + "2.2, 0.41, 5.6, True", "mean-judged"),
+            (GAIN + "2.2, -0.41, -5.6, False", "gap-for-gain"),
+            (GAIN + "2.2, 0.41, 3.8, True", "gain-subtracted"),
             ("gain_se = 0.875", "naive"),
             ("gain_se = 1.96", "wrong-q"),
         ],
@@ -46,7 +80,7 @@ ANSWERS = {
         ],
     },
     "what_to_ship": {
-        "right": [RIGHT_SHIP],
+        "right": [RIGHT_SHIP, SHIP_BY_COMPARE],
         "wrong": [
             (RIGHT_SHIP.replace("t < -2", "t < 0"), "no-rule-of-two"),
             (RIGHT_SHIP.replace("t < -2", "decided"), "either-sign"),
@@ -80,10 +114,19 @@ ANSWERS = {
         ],
     },
     "penguin_study": {
-        "right": [STUDY + "670.5, 237.4, 239.3, 7.4, 'equivalent', 4949.4"],
+        "right": [
+            STUDY + "670.5, 237.4, 239.3, 7.4, 'equivalent', 4949.4",
+            # Typed from the first release's table, with the search tuned for MAE and for R².
+            STUDY + "670.5, 237.4, 239.4, 7.5, 'equivalent', 4949.4",
+            STUDY + "670.5, 237.4, 239.5, 7.5, 'equivalent', 4949.4",
+            # Typed from the default table, whose standard error is widened.
+            STUDY + "670.5, 237.4, 239.4, 7.7, 'equivalent', 4949.4",
+            RIGHT_PIPELINE + STUDY_BY_DEFAULTS,
+        ],
         "wrong": [
             ("dummy_grams = 679.4", "mean-dummy"),
             ("dummy_grams = 672.4", "all-holes-dropped"),
+            (STUDY + "670.5, 237.4, 239.4, 4.0, 'equivalent', 4949.4", "naive"),
             (STUDY + "670.5, 237.4, 239.3, 7.4, 'undecided', 4949.4", "no-margin"),
         ],
     },
