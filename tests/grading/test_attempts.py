@@ -119,6 +119,7 @@ def test_marks_stay_when_the_folder_is_next_used_for_a_course_without_their_less
     other = shutil.copytree(term.course.root, term.root / "other course")
     (other / TOY / f"{TOY}.ipynb").rename(other / TOY / "02_toy.ipynb")
     (other / TOY).rename(other / "02_toy")
+    (other / "checks" / f"{TOY}.py").rename(other / "checks" / "02_toy.py")
     term.course = type(term.course)(other)
     term.hand_in("bo", b"", "later", "02_toy.ipynb")
     term.grade("later")
