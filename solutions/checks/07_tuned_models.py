@@ -10,7 +10,9 @@ from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, KFold, cross_validate
 
+import fairlib as fl
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
+from fairlib.simulation import NearestMean, Neighbours, TwoClasses
 from fairlib.stats import corrected_t_interval, difference, holm, naive_interval
 
 NO_RUNNING_MAXIMUM = (
@@ -19,7 +21,9 @@ NO_RUNNING_MAXIMUM = (
 )
 BONFERRONI = "That is Bonferroni. Holm's multiplier drops by one at each step up the sorted list."
 SORTED = "The values are right, but sorted. Put each back in the place of its own p-value."
-NAIVE_INTERVAL = "That is the naive interval. Outer splits overlap too: add 1/(K−1) under the root."
+NAIVE_INTERVAL = (
+    "That is the naive interval. Outer splits are correlated too, so add 1/(k−1) under the root."
+)
 NORMAL_QUANTILE = (
     "1.96, or a round 2, is too small here. Use Student's t with J−1 degrees of freedom."
 )
@@ -30,6 +34,32 @@ LOGISTIC = np.array([78, 74, 81, 76, 72, 75, 80, 73, 79, 75]) / 100
 SVM = np.array([84, 77, 83, 84, 79, 79, 82, 81, 86, 78]) / 100
 FOREST = np.array([81, 73, 83, 81, 75, 75, 84, 78, 79, 78]) / 100
 RIVALS = [difference(LOGISTIC, rival, k=5) for rival in (SVM, FOREST)]
+
+ABSTRACT_MEAN, ABSTRACT_SD, ABSTRACT_FOLDS = 84.7, 2.3, 5
+TEAM_MODELS, TEAM_P = 8, 0.0031
+TEAM_PAIRS = math.comb(TEAM_MODELS, 2)
+
+CONTEST_SIGNAL, CONTEST_ROWS, CONTEST_SEED = [1.2, 0.9, 0.9, 0.6, 0, 0], 240, 3
+CONTEST_DESIGN = {"k": 5, "repeats": 2, "seed": 0}
+MEANS_GRID, NEIGHBOURS_GRID = {"columns": [[0, 1], [0, 1, 2, 3]]}, {"k": [5, 25]}
+
+
+def contest_scores() -> fl.Scores:
+    data = TwoClasses(tuple(CONTEST_SIGNAL)).sample(CONTEST_ROWS, CONTEST_SEED)
+    models = {
+        "one feature": NearestMean([0]),
+        "1-NN": Neighbours(),
+        "tuned means": GridSearchCV(NearestMean(), MEANS_GRID, cv=3),
+        "tuned k-NN": GridSearchCV(Neighbours(), NEIGHBOURS_GRID, cv=3),
+    }
+    folds = fl.stratified_folds(data.y, **CONTEST_DESIGN)
+    return fl.evaluate(models, data.X, data.y, folds=folds, n_jobs=1)
+
+
+CONTEST = contest_scores()
+TOP = max(CONTEST, key=CONTEST.mean)
+ALL_PAIRS = fl.compare(CONTEST)
+AGAINST_TOP = {name: ALL_PAIRS[name, TOP] for name in CONTEST if name != TOP}
 
 
 def bonferroni(p: np.ndarray) -> np.ndarray:
@@ -61,18 +91,24 @@ def around(centre: float, reach: float) -> list[float]:
     return [centre - reach, centre + reach]
 
 
-def interval_slips(mean: float, sd: float, n_splits: int) -> list[Mistake]:
-    """The usual wrong intervals for repeats of five folds."""
-    error, t = sd * math.sqrt(1 / n_splits + 1 / 4), stats.t.ppf(0.975, n_splits - 1)
+def corrected_se(sd: float, n_splits: int, k: int) -> float:
+    return sd * math.sqrt(1 / n_splits + 1 / (k - 1))
+
+
+ABSTRACT_SE = corrected_se(ABSTRACT_SD, ABSTRACT_FOLDS, ABSTRACT_FOLDS)
+
+
+def interval_slips(mean: float, sd: float, n_splits: int, k: int) -> list[Mistake]:
+    """The usual wrong intervals for repeats of k folds."""
+    error, t = corrected_se(sd, n_splits, k), stats.t.ppf(0.975, n_splits - 1)
     return [
         Mistake("one-sd", around(mean, sd), "That is the mean plus or minus one sd."),
         Mistake("naive-interval", around(mean, t * sd / math.sqrt(n_splits)), NAIVE_INTERVAL),
         Mistake("normal-quantile", around(mean, 1.96 * error), NORMAL_QUANTILE),
-        Mistake("two-errors", around(mean, 2 * error), NORMAL_QUANTILE),
         Mistake(
             "divided-again",
-            around(mean, t * error / math.sqrt(5)),
-            "The corrected variance is already that of the mean. Do not divide it by K again.",
+            around(mean, t * error / math.sqrt(k)),
+            "The corrected variance is already that of the mean. Do not divide it by k again.",
         ),
     ]
 
@@ -149,6 +185,7 @@ EXERCISES = [
         "holm_by_hand",
         title="Five p-values",
         stars=1,
+        givens={"five_p": FIVE_P.tolist()},
         answers={
             "by_bonferroni": Number(
                 bonferroni(FIVE_P),
@@ -185,6 +222,12 @@ EXERCISES = [
         "sd_is_no_interval",
         title="Find the fault in an interval",
         stars=1,
+        givens={
+            "abstract_mean": ABSTRACT_MEAN,
+            "abstract_sd": ABSTRACT_SD,
+            "abstract_folds": ABSTRACT_FOLDS,
+            "claimed_interval": around(ABSTRACT_MEAN, ABSTRACT_SD),
+        },
         answers={
             "abstract_fault": Choice(
                 "c",
@@ -196,14 +239,17 @@ EXERCISES = [
                 ],
             ),
             "abstract_interval": Number(
-                around(84.7, stats.t.ppf(0.975, 4) * 2.3 * math.sqrt(1 / 5 + 1 / 4)),
-                interval_slips(84.7, 2.3, 5),
-                tolerance=0.12,  # forgives an error rounded to 1.5
+                around(ABSTRACT_MEAN, stats.t.ppf(0.975, ABSTRACT_FOLDS - 1) * ABSTRACT_SE),
+                # At one decimal, 1.96 and a round 2 are one mistake.
+                interval_slips(ABSTRACT_MEAN, ABSTRACT_SD, ABSTRACT_FOLDS, ABSTRACT_FOLDS),
+                tolerance=0.12,  # forgives a standard error rounded to 1.5
+                digits=3,
             ),
         },
         hints=[
             "How far is each end from the mean? Where else does that number appear?",
-            "Here J = K = 5. Multiply the corrected error by `stats.t.ppf(0.975, J - 1)`.",
+            "There is one repeat, so J = k. Multiply the corrected standard error by "
+            "`stats.t.ppf(0.975, J - 1)`.",
         ],
         explanation="The real interval is nearly twice as wide. An sd describes the splits; "
         "an interval describes what you know about their expected value.",
@@ -225,7 +271,7 @@ EXERCISES = [
             Mistake(
                 "no-root",
                 repair_with(lambda n_splits, K: variance_ratio(n_splits, K) ** 2),
-                "You divided t by the ratio of the variances. Errors need its square root.",
+                "You divided t by the ratio of the variances. Standard errors need its root.",
             ),
             Mistake(
                 "repeats-ignored",
@@ -254,10 +300,11 @@ EXERCISES = [
             ),
         ],
         hints=[
-            "Both statistics are the same gap over an error, and both errors are multiples of s.",
-            "Divide the corrected error by the naive one: s cancels. Shrink t by that factor.",
+            "Each statistic is the same gap over a standard error, which is a multiple of s.",
+            "Divide the corrected standard error by the naive one, and s cancels. "
+            "Shrink t by that factor.",
         ],
-        explanation="The corrected t is the plain one over sqrt(1 + J/(K−1)). So you can repair "
+        explanation="The corrected t is the plain one over sqrt(1 + J/(k−1)). So you can repair "
         "a published test from its design alone.",
     ),
     Function(
@@ -294,40 +341,49 @@ EXERCISES = [
         "size_of_the_family",
         title="A baseline chosen afterwards",
         stars=1,
+        givens={"team_models": TEAM_MODELS, "team_p": TEAM_P, "team_multiplier": TEAM_MODELS - 1},
         answers={
             "family_size": Number(
-                math.comb(8, 2),
+                TEAM_PAIRS,
                 [
                     Mistake(
                         "winner-as-baseline",
-                        8 - 1,
+                        TEAM_MODELS - 1,
                         "That would hold for a baseline named in advance. The scores chose this "
                         "one, so any pair could have ended up in the table.",
                     ),
-                    Mistake("pairs-twice", 8 * 7, "A two-sided test covers both orders of a pair."),
-                    Mistake("models-not-pairs", 8, "Count comparisons, not procedures."),
+                    Mistake(
+                        "pairs-twice",
+                        2 * TEAM_PAIRS,
+                        "A two-sided test covers both orders of a pair.",
+                    ),
+                    Mistake("models-not-pairs", TEAM_MODELS, "Count comparisons, not procedures."),
                 ],
             ),
             "honest_p": Number(
-                math.comb(8, 2) * 0.0031,
+                TEAM_PAIRS * TEAM_P,
                 [
-                    Mistake("winner-as-baseline", 7 * 0.0031, "Use the family that you counted."),
+                    Mistake(
+                        "winner-as-baseline",
+                        (TEAM_MODELS - 1) * TEAM_P,
+                        "Use the family that you counted.",
+                    ),
                     Mistake(
                         "assumes-independence",
-                        1 - (1 - 0.0031) ** math.comb(8, 2),
+                        1 - (1 - TEAM_P) ** TEAM_PAIRS,
                         "That holds for independent tests, but pairs share models. Use Holm.",
                     ),
                     Mistake(
                         "level-not-p",
-                        0.05 / math.comb(8, 2),
-                        "That is the bar for the raw p-value. Give the adjusted p-value.",
+                        0.05 / TEAM_PAIRS,
+                        "That is the threshold for the raw p-value. Give the adjusted p-value.",
                     ),
                 ],
             ),
         },
         hints=[
             "Before the scores were in, which pairs might have been reported?",
-            "Count the pairs among eight. The smallest p-value is multiplied by that count.",
+            "Count all the pairs. The smallest p-value is multiplied by that count.",
         ],
         explanation="The gap is undecided. Picking the winner first looks at every pair, "
         "whether or not you print them all.",
@@ -384,9 +440,75 @@ EXERCISES = [
         "You ship what that same procedure makes of all the rows.",
     ),
     Values(
+        "beaten_by_the_winner",
+        title="Whom has the winner beaten?",
+        stars=2,
+        givens={
+            "contest_signal": CONTEST_SIGNAL,
+            "contest_rows": CONTEST_ROWS,
+            "contest_seed": CONTEST_SEED,
+            "contest_design": CONTEST_DESIGN,
+            "means_grid": MEANS_GRID,
+            "neighbours_grid": NEIGHBOURS_GRID,
+        },
+        answers={
+            "top_scorer": Choice(TOP, list(CONTEST)),
+            "p_against_1nn": Number(
+                AGAINST_TOP["1-NN"].p_adjusted,
+                [
+                    Mistake(
+                        "unadjusted",
+                        AGAINST_TOP["1-NN"].difference.p_value,
+                        "That is the p-value of this pair alone. Give the row's `p_adjusted`.",
+                    ),
+                    Mistake(
+                        "winner-as-baseline",
+                        fl.compare(CONTEST, baseline=TOP)["1-NN"].p_adjusted,
+                        "You made the top scorer the baseline. The scores chose it, so the "
+                        "family holds every pair: call `compare` with no baseline.",
+                    ),
+                ],
+            ),
+            "shown_worse": Choice(
+                [name for name, row in AGAINST_TOP.items() if row.decided],
+                list(CONTEST),
+                [
+                    Mistake(
+                        "lead-is-verdict",
+                        list(AGAINST_TOP),
+                        "All of these have lower means, but a lower mean may be luck. "
+                        "Read the verdicts.",
+                    ),
+                    Mistake(
+                        "unadjusted",
+                        [name for name, row in AGAINST_TOP.items() if row.difference.decided],
+                        "Each of these would be significant alone. Which still is after "
+                        "Holm's adjustment?",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "`fl.evaluate(contestants, contest.X, contest.y, folds=contest_folds)` nests the "
+            "searches for you. Which family of tests is honest when nobody named a baseline?",
+            "Call `fl.compare` on the scores with no baseline. Each row has `.p_adjusted` and "
+            "`.verdict`.",
+        ],
+        explanation="The top scorer leads all three rivals, but has been shown to beat only one. "
+        "Its lead over 1-NN would be significant alone, and is not in a family of six.",
+    ),
+    Values(
         "report_numbers",
         title="The numbers for a report",
         stars=3,
+        givens={
+            "loan_rows": 500,
+            "loan_logistic": LOGISTIC,
+            "loan_svm": SVM,
+            "loan_forest": FOREST,
+            "loan_inner_best": 0.834,
+            "loan_best_split": SVM.max(),
+        },
         answers={
             "svm_mean": Number(SVM.mean(), tolerance=0.0006),
             "svm_sd": Number(
@@ -395,7 +517,15 @@ EXERCISES = [
             ),
             "svm_interval": Number(
                 corrected_t_interval(SVM, k=5),
-                interval_slips(SVM.mean(), SVM.std(ddof=1), len(SVM)),
+                [
+                    *interval_slips(SVM.mean(), SVM.std(ddof=1), len(SVM), k=5),
+                    Mistake(
+                        "two-errors",
+                        around(SVM.mean(), 2 * corrected_se(SVM.std(ddof=1), len(SVM), k=5)),
+                        "Two standard errors are a rule of thumb, and too few for ten splits. "
+                        "Use Student's t with J−1 degrees of freedom.",
+                    ),
+                ],
                 tolerance=0.0006,
             ),
             "rival_gaps": Number(
@@ -424,7 +554,7 @@ EXERCISES = [
                     Mistake(
                         "plain-t",
                         holm([rival.naive_p_value for rival in RIVALS]),
-                        "Those come from the plain paired t-test. Use the corrected error.",
+                        "Those come from the plain paired t-test. Use the corrected test.",
                     ),
                     Mistake(
                         "bonferroni", bonferroni(np.array([r.p_value for r in RIVALS])), BONFERRONI
@@ -439,7 +569,7 @@ EXERCISES = [
             ),
         },
         hints=[
-            "J and K are those of the outer loop. The inner folds do not enter any formula.",
+            "J and k are those of the outer loop. The inner folds do not enter any formula.",
             "`fl.stats.corrected_t_interval(scores, k=5)` gives one procedure's interval. "
             "`fl.difference(baseline, rival, k=5)` has `.gap`, `.p_value` and "
             "`.confidence_interval()`. `fl.holm` takes a list of p-values.",

@@ -24,6 +24,12 @@ svm_mean, svm_sd, svm_interval = 0.813, 0.0298, (0.773, 0.853)
 rival_gaps, forest_gap_interval = (0.05, 0.024), (-0.004, 0.052)
 rival_p_holm, forest_verdict = (0.0146, 0.088), "Undecided"
 """
+CONTEST = """
+found = fl.evaluate(contestants, contest.X, contest.y, folds=contest_folds)
+top_scorer = found.to_frame().mean().idxmax()
+p_against_1nn = round(fl.compare(found)["1-NN", top_scorer].p_adjusted, 3)
+shown_worse = "one feature"
+"""
 
 ANSWERS = {
     "holm_by_hand": {
@@ -42,6 +48,9 @@ ANSWERS = {
         ],
         "wrong": [
             ("abstract_fault = 'a'", "thinks-naive"),
+            ("abstract_fault, abstract_interval = 'c', (80, 89)", "other"),
+            ("abstract_fault, abstract_interval = 'c', (82.4, 87.0)", "one-sd"),
+            ("abstract_fault, abstract_interval = 'c', (81.6, 87.8)", "normal-quantile"),
             ("abstract_fault, abstract_interval = 'c', (81.8, 87.6)", "naive-interval"),
             ("abstract_fault, abstract_interval = 'c', (81.7, 87.7)", "normal-quantile"),
             ("abstract_fault, abstract_interval = 'c', (82.8, 86.6)", "divided-again"),
@@ -110,6 +119,15 @@ ANSWERS = {
                 ),
                 "ships-outer-setting",
             ),
+        ],
+    },
+    "beaten_by_the_winner": {
+        "right": [CONTEST],
+        "wrong": [
+            (CONTEST.replace("p_adjusted", "difference.p_value"), "unadjusted"),
+            (CONTEST.replace("(found)", "(found, baseline=top_scorer)"), "winner-as-baseline"),
+            (CONTEST + "shown_worse = ['1-NN', 'one feature']", "unadjusted"),
+            (CONTEST + "shown_worse = ['1-NN', 'one feature', 'tuned k-NN']", "lead-is-verdict"),
         ],
     },
     "report_numbers": {
