@@ -31,6 +31,28 @@ def chance_of_equivalent(gap, se, margin):
     above, below = (margin - gap) / se - {z}, (margin + gap) / se - {z}
     return max({floor}, stats.norm.cdf(above) + stats.norm.cdf(below) - 1)
 """
+SENSORS = """
+found = fl.evaluate(sensor_models, readings.X, readings.y)
+row = fl.compare(found, "all", margin=sensor_margin)["without c"]
+interval_without_c = np.round(row.difference.confidence_interval(0.9), 4)
+safe_to_remove, needs_more_rows = "d", ["C"]
+"""
+POWER = """
+def simulated_power(true_gap, sigma, rho, k, repeats, n_studies):
+    J = k * repeats
+    covariance = sigma**2 * (rho + (1 - rho) * np.eye(J))
+    d = np.random.RandomState(5).multivariate_normal([true_gap] * J, covariance, n_studies)
+    t = d.mean(axis=1) / d.std(axis=1, ddof=1) / np.sqrt(1 / J + 1 / (k - 1))
+    return np.mean(abs(t) > stats.t.ppf(0.975, J - 1))
+"""
+POWER_IN_A_LOOP = """
+def simulated_power(true_gap, sigma, rho, k, repeats, n_studies):
+    rng, J, found = np.random.default_rng(7), k * repeats, 0
+    for _ in range(n_studies):
+        d = true_gap + sigma * (rho**0.5 * rng.normal() + (1 - rho) ** 0.5 * rng.normal(size=J))
+        found += fl.Difference(d.mean(), d.std(ddof=1), J, 1 / (k - 1)).decided
+    return found / n_studies
+"""
 
 ANSWERS = {
     "margin_by_hand": {
@@ -85,6 +107,29 @@ ANSWERS = {
                 VERDICT.format(level=0.9, inside=BOTH_ENDS, otherwise="equivalent"),
                 "absence-of-evidence",
             ),
+        ],
+    },
+    "sensor_to_remove": {
+        "right": [SENSORS],
+        "wrong": [
+            (SENSORS.replace("(0.9)", "()"), "wrong-level"),
+            (SENSORS + "safe_to_remove = 'c and d'", "absence-of-evidence"),
+            (SENSORS + "needs_more_rows = 'cd'", "no-margin"),
+        ],
+    },
+    "simulate_power": {
+        "right": [POWER, POWER_IN_A_LOOP],
+        "wrong": [
+            (POWER.replace(" + 1 / (k - 1)", ""), "naive-error"),
+            (
+                POWER.replace("(rho + (1 - rho) * np.eye(J))", "np.eye(J)"),
+                "independent-differences",
+            ),
+            (POWER.replace("stats.t.ppf(0.975, J - 1)", "1.96"), "normal-quantile"),
+            (POWER.replace("stats.t.ppf(0.975, J - 1)", "2"), "normal-quantile"),
+            (POWER.replace("0.975", "0.95"), "one-sided"),
+            (POWER.replace("abs(t)", "t"), "sign-kept"),
+            (POWER.replace(" > ", " < "), "miss-rate"),
         ],
     },
     "mcnemar_exact": {
