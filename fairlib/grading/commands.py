@@ -88,11 +88,10 @@ def _grade(arguments: argparse.Namespace) -> int:
 
     if hasattr(os, "fork"):  # it loads its libraries while this process loads nbgrader
         fork_server(sandbox=not arguments.no_sandbox)
-    gc.disable()  # imports leave little garbage, and looking for it is slow
+    # Imports make many objects and little garbage, so that frequent collections only slow them.
+    gc.set_threshold(100_000)
     from fairlib.grading import batch
 
-    gc.freeze()
-    gc.enable()
     summary = batch.grade(
         arguments.submissions,
         arguments.out,
