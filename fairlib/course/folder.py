@@ -81,7 +81,7 @@ def chosen_lessons(known: Sequence[str], wanted: Sequence[str] | None) -> list[s
 @cache
 def _load_exercises(path: Path, modified: int) -> dict[str, Exercise]:
     # `modified` is part of the cache key, so that an author's edit shows at the next check.
-    # The module name puts every reference answer under the ban on calling `fairlib.course`.
+    # The module name puts every reference answer under any ban on calling `fairlib`.
     namespace = runpy.run_path(str(path), run_name=f"fairlib.course.checks.{path.stem}")
     if "EXERCISES" not in namespace:
         raise ValueError(f"{path} defines no list named EXERCISES")

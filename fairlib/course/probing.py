@@ -12,7 +12,7 @@ import pkgutil
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Integral, Real
@@ -27,7 +27,6 @@ Plain = Any  # None, bool, int, float, str, or lists and string-keyed dicts of t
 Observation = dict[str, Plain]
 
 MAX_VALUES = 200_000
-ALWAYS_BANNED = ("fairlib.course", "fairlib.grading")
 
 
 @dataclass(frozen=True)
@@ -110,10 +109,11 @@ def _observe_value(value: Any) -> Observation:
 
 def _observe_call(request: Request, answer: Any, case: dict[str, Any]) -> Observation:
     banned_calls: list[str] = []
-    watch = _watcher(request.bans + ALWAYS_BANNED, banned_calls)
+    watch = _watcher(request.bans, banned_calls)
 
     def watched_answer(*args: Any, **kwargs: Any) -> Any:
-        with _profiling(watch):
+        # Watching every call makes code several times slower, so it is done only for a ban.
+        with _profiling(watch) if request.bans else nullcontext():
             result = answer(*args, **kwargs)
             # A generator does its work when read, so read it while it is watched.
             if inspect.isgenerator(result):
@@ -169,8 +169,8 @@ def _watcher(bans: tuple[str, ...], found: list[str]) -> Callable[[FrameType, st
     classes: dict[type, str] = {}
     functions: dict[Any, str] = {}
     for name in bans:
-        target = None if name in ALWAYS_BANNED else pkgutil.resolve_name(name)
-        if target is None or inspect.ismodule(target):
+        target = pkgutil.resolve_name(name)
+        if inspect.ismodule(target):
             packages[f"{name}."] = name
         elif inspect.isclass(target):
             classes[target] = name

@@ -119,7 +119,9 @@ def test_each_listed_mistake_gets_its_own_message(lesson, name):
         return
     request = exercise.request(SEEDS[-1])
 
-    def judged(function):  # not through `observe`, which bans every function of a checks file
+    def judged(
+        function,
+    ):  # not through `observe`, whose bans can cover the functions of a checks file
         seen = [{"value": exercise.result(function, case)} for case in request.cases]
         return exercise.judge(request, seen)
 
