@@ -1,10 +1,13 @@
 """The shipped tables have the shape that their sources describe, and keep their credit."""
 
+from dataclasses import astuple
 from importlib.resources import files
+from itertools import product
 
 import pandas as pd
 
 from fairlib import datasets
+from tools.language_models.question_bank import question_bank
 
 
 def test_grunfeld_has_twenty_years_of_each_of_eleven_firms():
@@ -27,6 +30,24 @@ def test_penguins_keep_their_text_and_their_missing_values():
     assert species == {"Adelie": 152, "Gentoo": 124, "Chinstrap": 68}
     assert table[["body_mass_g", "sex"]].isna().sum().tolist() == [2, 11]
     assert table["body_mass_g"].dtype == float
+
+
+def test_the_question_bank_is_what_its_generator_makes():
+    table = datasets.load_question_bank()
+    assert list(table.itertuples(index=False, name=None)) == list(map(astuple, question_bank()))
+    assert table[["question", "passage", "template"]].nunique().tolist() == [410, 60, 12]
+
+
+def test_each_model_has_five_answers_in_text_for_each_prompt_and_question():
+    table = datasets.load_model_answers()
+    expected = product(
+        ["flan-t5-base", "flan-t5-small"],
+        ["bare", "instruction", "question_first"],
+        sorted(datasets.load_question_bank()["question"]),
+        range(5),
+    )
+    assert list(table.drop(columns="answer").itertuples(index=False, name=None)) == list(expected)
+    assert {type(answer) for answer in table["answer"]} == {str}
 
 
 def test_every_table_has_a_loader_and_a_credit():

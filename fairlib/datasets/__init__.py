@@ -1,11 +1,11 @@
-"""Three small real tables for the lessons. SOURCES.md, beside them, has credits and licences."""
+"""Small tables for the lessons. SOURCES.md, beside them, has credits and licences."""
 
 from importlib.resources import files
 from typing import Any
 
 import pandas as pd
 
-__all__ = ["load_co2", "load_grunfeld", "load_penguins"]
+__all__ = ["load_co2", "load_grunfeld", "load_model_answers", "load_penguins", "load_question_bank"]
 
 
 def load_grunfeld() -> pd.DataFrame:
@@ -63,6 +63,45 @@ def load_penguins() -> pd.DataFrame:
     (344, 8)
     """
     return _read("penguins.csv")
+
+
+def load_question_bank() -> pd.DataFrame:
+    """Load 410 reading questions on 60 short passages: a test set with clusters.
+
+    The passages and questions are made from templates, and each right answer is computed.
+
+    Returns
+    -------
+    DataFrame
+        The ids of the ``question`` and its ``passage``, the passage's ``style``, the question's
+        ``template``, ``passage_text``, ``question_text``, and the right answer as text, ``truth``.
+
+    Examples
+    --------
+    >>> load_question_bank().shape
+    (410, 7)
+    """
+    return _read("question_bank.csv", dtype=str)
+
+
+def load_model_answers() -> pd.DataFrame:
+    """Load what two language models answered to the question bank, under three prompts.
+
+    The models are Google's FLAN-T5 small and base, whose licence is Apache 2.0.
+
+    Returns
+    -------
+    DataFrame
+        ``model``, ``prompt``, ``question``, ``sample`` and the unmarked text of the ``answer``.
+        Sample 0 is the greedy answer, and samples 1 to 4 are drawn at temperature 1.
+
+    Examples
+    --------
+    >>> load_model_answers().shape
+    (12300, 5)
+    """
+    # An empty answer, or one such as "None", is what the model said and not a missing value.
+    return _read("model_answers.csv", dtype={"answer": str}, keep_default_na=False)
 
 
 def _read(name: str, **options: Any) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""Remakes the table of language models' answers that lesson 15 reads."""
