@@ -1,6 +1,7 @@
 """Checks for lesson 09."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from scipy import stats
 from scipy.sparse.csgraph import connected_components
 
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
+from fairlib.folds import Folds, group_folds, stratified_folds
+from fairlib.simulation import NearestMean, Neighbours, Subjects, quick_scores
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -21,6 +24,22 @@ CLEARED = HONEST - (FLAGGED - CAUGHT)
 
 CUTS = np.array([3.1, -0.6, 4.4, 0.9, 4.7])
 BLOCK_T = stats.ttest_1samp(CUTS, 0).statistic
+
+SIGNAL, VISITS, SHARED, CLINIC_ROWS = (0.5,) * 6, 4, 0.9, 1200
+CLINIC = Subjects(SIGNAL, VISITS, SHARED).sample(CLINIC_ROWS)
+
+ROW_NOISE, K, REPEATS = 0.5, 5, 2
+REFERENCE_SETS = 3000
+
+
+def clinic_accuracies(folds: Folds) -> list[float]:
+    return [quick_scores(model, CLINIC, folds).mean() for model in (NearestMean(), Neighbours(1))]
+
+
+BASELINE_BY_ROW, NEIGHBOUR_BY_ROW = clinic_accuracies(stratified_folds(CLINIC.y))
+BASELINE_BY_PATIENT, NEIGHBOUR_BY_PATIENT = clinic_accuracies(
+    group_folds(np.asarray(CLINIC.groups), y=CLINIC.y)
+)
 
 
 def leaky_splits(rng: np.random.Generator) -> list[dict[str, Any]]:
@@ -119,11 +138,88 @@ def judge_groups(value: Any, patient: np.ndarray, scanner: np.ndarray) -> Mistak
     return None
 
 
+def cohorts(rng: np.random.Generator) -> list[dict[str, Any]]:
+    """Independent rows, then large groups. In both, the rows divide evenly among the folds."""
+    return [
+        {"n_subjects": int(rng.choice([60, 80])), "rows_each": 1, "n_sets": 100},
+        {"n_subjects": int(rng.choice([10, 12])), "rows_each": 20, "n_sets": 250},
+    ]
+
+
+def nearest_mean_accuracies(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Score each feature on each fold. The axes are feature, data set, fold and row."""
+
+    def training_sum(values: np.ndarray) -> np.ndarray:
+        in_fold = values.sum(axis=-1, keepdims=True)
+        return in_fold.sum(axis=-2, keepdims=True) - in_fold
+
+    mean_0, mean_1 = (training_sum(features * own) / training_sum(own) for own in (~labels, labels))
+    return ((abs(features - mean_1) < abs(features - mean_0)) == labels).mean(axis=-1)
+
+
+@cache
+def alarm_rates(n_subjects: int, rows_each: int) -> tuple[float, float]:
+    """The false-alarm rates of the corrected and the naive test, on far more data sets."""
+    rng = np.random.default_rng(0)
+    subject = np.repeat(np.arange(n_subjects), rows_each)
+    features = rng.normal(size=(2, REFERENCE_SETS, n_subjects))[..., subject]
+    features += rng.normal(0, ROW_NOISE, features.shape)
+    sets, by_repeat = np.arange(REFERENCE_SETS)[:, None, None], []
+    for _ in range(REPEATS):
+        rows = rng.random((REFERENCE_SETS, len(subject))).argsort().reshape(REFERENCE_SETS, K, -1)
+        first, second = nearest_mean_accuracies(features[:, sets, rows], subject[rows] % 2 == 1)
+        by_repeat.append(second - first)
+    differences, splits = np.hstack(by_repeat), K * REPEATS
+    gaps = abs(differences.mean(axis=1))
+    critical = stats.t.ppf(0.975, splits - 1) * differences.std(axis=1, ddof=1)
+    corrected, naive = (
+        np.mean(gaps > critical * np.sqrt(1 / splits + q)) for q in (1 / (K - 1), 0)
+    )
+    return corrected, naive
+
+
+def judge_rate(value: Any, n_subjects: int, rows_each: int, n_sets: int) -> Mistake | None:
+    def is_near(rate: float) -> bool:
+        # Five Monte Carlo errors, and room for an answer that is rounded to two decimals.
+        error = np.sqrt(rate * (1 - rate) * (1 / n_sets + 1 / REFERENCE_SETS))
+        return abs(float(value) - rate) <= 5 * error + 0.005
+
+    corrected, naive = alarm_rates(n_subjects, rows_each)
+    if is_near(corrected):
+        return None
+    if float(value) > 1:
+        message = "That is a count or a percentage. Return a share, between 0 and 1."
+        return Mistake("not-a-share", None, message)
+    if float(value) < corrected:
+        message = (
+            "That is too rare, as if no subject were on both sides of a split. Use row folds, draw "
+            "a subject's two values once for all its rows, and draw new subjects for each data set."
+        )
+        return Mistake("no-shared-subjects", None, message)
+    if is_near(naive):
+        message = "That is about the rate of the naive t-test. Use the corrected `fl.difference`."
+        return Mistake("naive-test", None, message)
+    if is_near(1 - corrected):
+        message = "That is the share of undecided data sets. A false alarm is a *decided* one."
+        return Mistake("undecided-counted", None, message)
+    message = (
+        f"The rate is about {corrected:.2f}, and Monte Carlo error cannot explain the difference. "
+        "Check that each data set is drawn afresh, and that both models get the same folds."
+    )
+    return Mistake("other", None, message)
+
+
 EXERCISES = [
     Values(
         "recordings_worth",
         title="What are the recordings worth?",
         stars=1,
+        givens={
+            "speakers": SPEAKERS,
+            "recordings": RECORDINGS,
+            "recording_sd": SIGMA,
+            "speaker_rho": RHO,
+        },
         answers={
             "design_effect": Number(
                 EFFECT,
@@ -131,12 +227,12 @@ EXERCISES = [
                     Mistake(
                         "own-row-counted",
                         1 + RECORDINGS * RHO,
-                        "A row is correlated with the m − 1 *other* rows of its group.",
+                        "A row is correlated with the *other* rows of its group, so subtract one.",
                     ),
                     Mistake(
                         "groups-for-rows",
                         1 + (SPEAKERS - 1) * RHO,
-                        "m is the number of rows in one group, not the number of groups.",
+                        "The formula takes the rows in one group, not the number of groups.",
                     ),
                 ],
             ),
@@ -150,7 +246,7 @@ EXERCISES = [
                     Mistake(
                         "groups-ignored",
                         SIGMA / np.sqrt(ROWS),
-                        "That treats the rows as independent. Use what they are worth.",
+                        "That treats the rows as independent. Use the effective sample size.",
                     )
                 ],
             ),
@@ -162,14 +258,18 @@ EXERCISES = [
                         SPEAKERS,
                         "That would hold for ρ = 1. Here further recordings still add a little.",
                     ),
-                    Mistake("no-ceiling", np.inf, "D grows with m too, so the worth levels off."),
+                    Mistake(
+                        "no-ceiling",
+                        np.inf,
+                        "D grows with the recordings too, so the worth levels off.",
+                    ),
                 ],
             ),
         },
         hints=[
-            "G counts speakers, and m counts the recordings of one speaker.",
-            "For the last step, divide the top and bottom of Gm / (1 + (m − 1)ρ) by m, "
-            "and let m grow.",
+            "A group is a speaker, and its rows are that speaker's recordings.",
+            "For the last step, write out n / D. Divide its top and bottom by the number of rows "
+            "in a group, and let that number grow.",
         ],
         explanation="The worth of the rows can never pass G/ρ, and these recordings are nearly "
         "there. Only new speakers would help much.",
@@ -178,6 +278,7 @@ EXERCISES = [
         "fraud_metrics",
         title="A fraud detector",
         stars=1,
+        givens={"payments": PAYMENTS, "frauds": FRAUDS, "flagged": FLAGGED, "caught": CAUGHT},
         answers={
             "detector_accuracy": Number(
                 (CAUGHT + CLEARED) / PAYMENTS,
@@ -294,13 +395,14 @@ EXERCISES = [
             "A row can be learnt from if its label arrives on a day before `start`. "
             "`np.flatnonzero` turns a condition into positions.",
         ],
-        explanation="The wait sets the stretch to drop. It is measured in days, so with several "
-        "rows a day you cannot just drop a fixed number of rows.",
+        explanation="The wait sets the stretch to leave out. It is measured in days, so with "
+        "several rows a day you cannot just drop a fixed number of rows.",
     ),
     Values(
         "demand_fault",
         title="Find the fault",
         stars=2,
+        givens={"cuts": CUTS},
         answers={
             "demand_faults": Choice(
                 ["b", "d"],
@@ -337,7 +439,8 @@ EXERCISES = [
                     Mistake(
                         "normal",
                         2 * stats.norm.sf(BLOCK_T),
-                        "That uses the normal curve. Use Student's t with J − 1 degrees.",
+                        "That uses the normal curve. Use Student's t with J − 1 degrees "
+                        "of freedom.",
                     ),
                 ],
                 tolerance=0.004,  # a t that was rounded to one decimal moves p this far
@@ -349,6 +452,82 @@ EXERCISES = [
         ],
         explanation="The outer design is sound, so the five numbers are honest. But they do not "
         "decide, and both models may have been tuned for the wrong job.",
+    ),
+    Values(
+        "new_patients",
+        title="A model for new patients",
+        stars=2,
+        givens={
+            "clinic_signal": SIGNAL,
+            "visits_each": VISITS,
+            "clinic_shared": SHARED,
+            "clinic_rows": CLINIC_ROWS,
+            "claimed_accuracy": NEIGHBOUR_BY_ROW,
+            "baseline_accuracy": BASELINE_BY_ROW,
+        },
+        answers={
+            "clinic_gap": Number(
+                NEIGHBOUR_BY_PATIENT - BASELINE_BY_PATIENT,
+                [
+                    Mistake(
+                        "row-folds",
+                        NEIGHBOUR_BY_ROW - BASELINE_BY_ROW,
+                        "That is your colleague's gap, for patients whose other visits were "
+                        "trained on. Tell `fl.evaluate` which rows belong together.",
+                    ),
+                    Mistake(
+                        "score-not-gap",
+                        NEIGHBOUR_BY_PATIENT,
+                        "That is the accuracy of 1-NN. Subtract the baseline's from it.",
+                    ),
+                ],
+                tolerance=0.025,  # any deal of the patients into five folds lands this close
+            ),
+            "clinic_verdict": Choice(
+                "worse",
+                ["better", "worse", "undecided"],
+                [
+                    Mistake(
+                        "row-fold-verdict",
+                        "better",
+                        "That is the verdict of row folds, or the verdict on the baseline. "
+                        "Read the line of 1-NN in your table for new patients.",
+                    ),
+                    Mistake(
+                        "groups-never-decide",
+                        "undecided",
+                        "Group folds can decide when there are enough groups. "
+                        "Set the gap beside its standard error.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "How will the clinic's future rows be new? The test rows must be new in that way.",
+            "Pass `groups=patient_id` to `fl.evaluate`, and print "
+            '`fl.compare(scores, baseline="nearest mean")`.',
+        ],
+        explanation="On row folds 1-NN was recognising patients from their other visits. On new "
+        "patients it loses that help, and the verdict turns round.",
+    ),
+    Function(
+        "simulate_row_folds",
+        title="Simulate the false alarms",
+        stars=3,
+        givens={"row_noise": ROW_NOISE},
+        name="row_fold_alarms",
+        inputs=cohorts,
+        reference=lambda n_subjects, rows_each, n_sets: alarm_rates(n_subjects, rows_each)[0],
+        accepts=judge_rate,
+        hints=[
+            "Write one data set first. `subject = np.repeat(np.arange(n_subjects), rows_each)` "
+            "gives each row's subject, and `values[subject]` hands each row its subject's values.",
+            "Make the folds with `fl.shuffled_folds(y, k=5, repeats=2, seed=...)`, and count the "
+            "data sets in which `fl.difference(a, b, k=5).decided` is true.",
+        ],
+        explanation="With one row a subject, the rate is near the promised 5%. With many rows it "
+        "is several times that, although neither model can predict a new subject at all. Try "
+        "`row_fold_alarms(10, 80, 200)`: more rows from the same subjects make it worse.",
     ),
     Function(
         "joint_groups",

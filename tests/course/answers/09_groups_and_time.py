@@ -2,6 +2,26 @@ SPLIT = "def honest_split(d, a, b, w): return np.where({})[0], np.where((d >= a)
 WORTH = "design_effect, rows_worth, se_of_mean, endless_worth = "
 FRAUD = "detector_accuracy, never_accuracy, detector_balanced = "
 DEMAND = "demand_faults, demand_t, demand_p = "
+CLINIC = """
+scores = fl.evaluate(clinic_models, measurements, diagnosis, {folds})
+row = fl.compare(scores, baseline="nearest mean")["1-NN"]
+clinic_gap, clinic_verdict = row.difference.gap, row.verdict
+"""
+ALARMS = """
+from scipy.stats import ttest_rel
+
+def row_fold_alarms(n_subjects, rows_each, n_sets):
+    rng = np.random.RandomState(7)
+    y = np.repeat([0, 1], n_subjects * rows_each // 2)
+    groups = np.arange(len(y)) // rows_each
+    alarms = []
+    for seed in range(n_sets):
+        X = rng.randn(n_subjects, 2).repeat(rows_each, axis=0) + row_noise * rng.randn(len(y), 2)
+        folds = fl.shuffled_folds(y, 5, 2, seed)
+        a, b = (sim.quick_scores(model, sim.Sample(X, y), folds) for model in rivals)
+        alarms.append(fl.difference(a, b, k=5).decided)
+    return np.mean(alarms)
+"""
 
 ANSWERS = {
     "recordings_worth": {
@@ -74,6 +94,29 @@ ANSWERS = {
             ("demand_faults = 'bcd'", "inner-leak"),
             (DEMAND + "'bd', 1.63, 0.18", "k-fold-correction"),
             (DEMAND + "'bd', 2.44, 0.0355", "one-sided"),
+        ],
+    },
+    "new_patients": {
+        "right": [CLINIC.format(folds="folds=fl.group_folds(patient_id, repeats=2, seed=3)")],
+        "wrong": [
+            (CLINIC.format(folds=""), "row-folds"),
+            ("clinic_gap, clinic_verdict = -0.13, 'undecided'", "groups-never-decide"),
+        ],
+    },
+    "simulate_row_folds": {
+        "right": [
+            ALARMS.replace("5, 2, seed", "5, 2").replace(
+                "np.mean(alarms)", "round(np.mean(alarms), 2)"
+            )
+        ],
+        "wrong": [
+            (ALARMS.replace("shuffled_folds(y", "group_folds(groups"), "no-shared-subjects"),
+            (
+                ALARMS.replace("fl.difference(a, b, k=5).decided", "ttest_rel(a, b)[1] < 0.05"),
+                "naive-test",
+            ),
+            (ALARMS.replace("append(", "append(not "), "undecided-counted"),
+            (ALARMS.replace("np.mean(", "sum("), "not-a-share"),
         ],
     },
     "joint_groups": {
