@@ -5,8 +5,28 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import KFold
 
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
+from fairlib.folds import shuffled_folds
+from fairlib.simulation import LeastSquares, LinearSignal, quick_scores
+
+PLAN_REPEATS, PLAN_FOLDS, GRID_SIDES, FULL_INNER = 3, 4, [7, 4, 3], 5
+CHEAP_DRAWS, CHEAP_INNER, ONE_GOOD_IN = 14, 3, 12
+PLAN_SPLITS, GRID_SIZE = PLAN_REPEATS * PLAN_FOLDS, math.prod(GRID_SIDES)
+ALL_MISS = (1 - 1 / ONE_GOOD_IN) ** CHEAP_DRAWS
+
+STRATEGIES, COMPONENT_COUNTS, CLASSIFIER_SETTINGS = 2, 3, 7
+PIPELINE_SPLITS, PIPELINE_INNER = 9, 4
+PIPELINE_LOOPS = (PIPELINE_SPLITS, PIPELINE_INNER)
+PIPELINES = STRATEGIES * COMPONENT_COUNTS * CLASSIFIER_SETTINGS
+
+LONG_LIST, FLAT_FOLDS, SHORT_LIST, SHORT_INNER, SHORT_REPEATS, SHORT_FOLDS = 240, 5, 6, 3, 2, 5
+SHORT_SPLITS = SHORT_REPEATS * SHORT_FOLDS
+
+NIGHT_ROWS, NIGHT_COLUMNS, NIGHT_SLOPE, NIGHT_REPEATS, MARGIN = 300, 30, 0.2, 2, 0.1
+FINE_PENALTIES, FINE_INNER = [2**power for power in range(10)], 5
+COARSE_PENALTIES, COARSE_INNER = [3, 30, 300], 3
 
 
 def nested_fits(splits: int, inner_folds: int, candidates: int) -> int:
@@ -96,45 +116,67 @@ def bootstrap(
     return correction
 
 
-SPENT = 5 * 240 + nested_fits(10, 3, 6)
+def coarse_search_losses() -> tuple[float, float]:
+    """The coarse search's mean squared error: its best inner one, and its nested one."""
+    table = LinearSignal((NIGHT_SLOPE,) * NIGHT_COLUMNS).sample(NIGHT_ROWS)
+    candidates = [LeastSquares(penalty=penalty) for penalty in COARSE_PENALTIES]
+
+    def search(rows: np.ndarray) -> np.ndarray:
+        splits = [(rows[a], rows[b]) for a, b in KFold(COARSE_INNER).split(rows)]
+        return np.array([quick_scores(model, table, splits).mean() for model in candidates])
+
+    folds = shuffled_folds(NIGHT_ROWS, repeats=NIGHT_REPEATS)
+    nested = [quick_scores(candidates[search(a).argmax()], table, [(a, b)]) for a, b in folds]
+    return -search(np.arange(NIGHT_ROWS)).max(), -float(np.mean(nested))
+
+
+FLAT_MSE, NESTED_MSE = coarse_search_losses()
+SHORTLIST_FITS = nested_fits(SHORT_SPLITS, SHORT_INNER, SHORT_LIST)
+SPENT = FLAT_FOLDS * LONG_LIST + SHORTLIST_FITS
 
 EXERCISES = [
     Values(
         "price_a_search",
         title="Price a search",
         stars=1,
+        givens={
+            "plan_repeats": PLAN_REPEATS,
+            "plan_folds": PLAN_FOLDS,
+            "grid_sides": GRID_SIDES,
+            "full_inner": FULL_INNER,
+            "cheap_draws": CHEAP_DRAWS,
+            "cheap_inner": CHEAP_INNER,
+            "one_good_in": ONE_GOOD_IN,
+        },
         answers={
             "full_fits": fit_count(
-                3 * 4,
-                5,
-                7 * 4 * 3,
+                PLAN_SPLITS,
+                FULL_INNER,
+                GRID_SIZE,
                 Mistake(
                     "grid-added",
-                    nested_fits(3 * 4, 5, 7 + 4 + 3),
+                    nested_fits(PLAN_SPLITS, FULL_INNER, sum(GRID_SIDES)),
                     "A grid tries every combination, so its sizes multiply.",
                 ),
                 Mistake(
                     "repeats-forgotten",
-                    nested_fits(4, 5, 7 * 4 * 3),
+                    nested_fits(PLAN_FOLDS, FULL_INNER, GRID_SIZE),
                     "J counts the outer splits of all repeats.",
                 ),
             ),
-            "cheap_fits": fit_count(3 * 4, 3, 14),
+            "cheap_fits": fit_count(PLAN_SPLITS, CHEAP_INNER, CHEAP_DRAWS),
             "chance_of_good": Number(
-                1 - (11 / 12) ** 14,
-                [
-                    Mistake(
-                        "all-miss", (11 / 12) ** 14, "That is the chance that every draw misses."
-                    )
-                ],
+                1 - ALL_MISS,
+                [Mistake("all-miss", ALL_MISS, "That is the chance that every draw misses.")],
             ),
         },
         hints=[
-            "Find J and C first. Each is a product.",
-            "One search costs k × C + 1 fits. For the chance, start from all the draws missing.",
+            "Find the number of outer splits, J, and of candidates, M, first. Each is a product.",
+            "One search fits each candidate on each inner fold, and then its winner once. "
+            "For the chance, start from all the draws missing.",
         ],
-        explanation="The cheap plan costs a tenth as much, but good settings are scarce here, so "
-        "it misses them quite often. The outer loop would show what that costs.",
+        explanation="The cheap plan costs a tenth as much, but good candidates are scarce here, "
+        "so it misses them quite often. The outer loop would show what that costs.",
     ),
     Function(
         "draws_needed",
@@ -170,48 +212,53 @@ EXERCISES = [
             "The chance that all draws miss must fall to `1 - chance` or below.",
             "Count up in a loop until it does, or take logarithms of both sides.",
         ],
-        explanation="The answer depends on the share of good settings, and not at all on how many "
-        "settings there are.",
+        explanation="The answer depends on the share of good candidates, and not at all on how "
+        "many candidates there are.",
     ),
     Values(
         "shared_fits",
         title="Share all you can",
         stars=2,
+        givens={
+            "strategies": STRATEGIES,
+            "component_counts": COMPONENT_COUNTS,
+            "classifier_settings": CLASSIFIER_SETTINGS,
+            "pipeline_inner": PIPELINE_INNER,
+            "pipeline_splits": PIPELINE_SPLITS,
+        },
         answers={
             "imputer_fits": fit_count(
-                9,
-                4,
-                2,
+                *PIPELINE_LOOPS,
+                STRATEGIES,
                 Mistake(
                     "nothing-shared",
-                    nested_fits(9, 4, 2 * 3 * 7),
+                    nested_fits(*PIPELINE_LOOPS, PIPELINES),
                     "That fits it for every candidate. Later settings cannot change the imputer.",
                 ),
             ),
             "pca_fits": fit_count(
-                9,
-                4,
-                2 * 3,
+                *PIPELINE_LOOPS,
+                STRATEGIES * COMPONENT_COUNTS,
                 Mistake(
                     "earlier-step-ignored",
-                    nested_fits(9, 4, 3),
+                    nested_fits(*PIPELINE_LOOPS, COMPONENT_COUNTS),
                     "Each imputing strategy hands the PCA a different table.",
                 ),
             ),
             "classifier_fits": fit_count(
-                9,
-                4,
-                2 * 3 * 7,
+                *PIPELINE_LOOPS,
+                PIPELINES,
                 Mistake(
                     "last-step-shared",
-                    nested_fits(9, 4, 7),
+                    nested_fits(*PIPELINE_LOOPS, CLASSIFIER_SETTINGS),
                     "Each choice in the earlier steps hands the classifier a different table.",
                 ),
             ),
         },
         hints=[
             "For one inner split, draw the grid as a tree that branches at each step.",
-            "A step has one fit for each node at its level. Use that count as C in J(kC + 1).",
+            "A step has one fit for each node at its level. Use that count as M in the "
+            "formula for the fits.",
         ],
         explanation="Sharing saves most on the early steps and nothing on the last, so it pays "
         "when preparing the data is the slow part.",
@@ -258,6 +305,14 @@ EXERCISES = [
         "shortlist_fault",
         title="Find the fault",
         stars=2,
+        givens={
+            "long_list": LONG_LIST,
+            "flat_folds": FLAT_FOLDS,
+            "short_list": SHORT_LIST,
+            "short_inner": SHORT_INNER,
+            "short_repeats": SHORT_REPEATS,
+            "short_folds": SHORT_FOLDS,
+        },
         answers={
             "shortlist_faults": Choice(
                 ["a", "d"],
@@ -266,7 +321,7 @@ EXERCISES = [
                     Mistake(
                         "inner-folds-blamed",
                         ["a", "b", "d"],
-                        "Few inner folds may pick a worse setting, but cannot flatter its score.",
+                        "Few inner folds may pick a worse candidate, but cannot flatter its score.",
                     ),
                     Mistake(
                         "new-seed-new-rows",
@@ -279,23 +334,93 @@ EXERCISES = [
             "fits_spent": Number(
                 SPENT,
                 [
-                    Mistake("flat-forgotten", nested_fits(10, 3, 6), "Add the flat search's fits."),
+                    Mistake("flat-forgotten", SHORTLIST_FITS, "Add the flat search's fits."),
                     Mistake(
-                        "refit-forgotten", SPENT - 10, "Each outer split also refits its winner."
+                        "refit-forgotten",
+                        SPENT - SHORT_SPLITS,
+                        "Each outer split also refits its winner.",
                     ),
                 ],
             ),
             "draws_afforded": Number(
-                (SPENT // 10 - 1) // 3,
-                [Mistake("outer-forgotten", SPENT // 3, "Every outer split runs its own search.")],
+                (SPENT // SHORT_SPLITS - 1) // SHORT_INNER,
+                [
+                    Mistake(
+                        "outer-forgotten",
+                        SPENT // SHORT_INNER,
+                        "Every outer split runs its own search.",
+                    )
+                ],
             ),
         },
         hints=[
             "Which rows had a say in which candidates reached the nested run?",
-            "Add the fits of the two stages. Then solve J(kC + 1) = that total for C.",
+            "Add the fits of the two stages. Then set the formula for the fits equal to that "
+            "total, and solve it for M.",
         ],
         explanation="Making the shortlist is part of the search, and it saw every row. The same "
         "budget would have paid for a generous random search with an honest score.",
+    ),
+    Values(
+        "cheap_enough",
+        title="Is the cheap search good enough?",
+        stars=2,
+        givens={
+            "agreed_margin": MARGIN,
+            "night_rows": NIGHT_ROWS,
+            "night_columns": NIGHT_COLUMNS,
+            "night_slope": NIGHT_SLOPE,
+            "night_repeats": NIGHT_REPEATS,
+            "fine_penalties": FINE_PENALTIES,
+            "fine_inner": FINE_INNER,
+            "coarse_penalties": COARSE_PENALTIES,
+            "coarse_inner": COARSE_INNER,
+        },
+        answers={
+            "coarse_mse": Number(
+                NESTED_MSE,
+                [
+                    Mistake(
+                        "inner-score-reported",
+                        FLAT_MSE,
+                        "That is the search's own best score, from the rows that chose its "
+                        "winner. Report the mean of its outer scores.",
+                    ),
+                    Mistake(
+                        "sign-kept",
+                        -NESTED_MSE,
+                        "scikit-learn stores a loss with a minus sign. Take it off.",
+                    ),
+                ],
+                tolerance=0.001,
+                digits=4,
+            ),
+            "coarse_verdict": Choice(
+                "equivalent",
+                ["better", "worse", "equivalent", "undecided"],
+                [
+                    Mistake(
+                        "margin-unused",
+                        "undecided",
+                        "That is all that a test of *no gap* can say. The team agreed on a "
+                        "margin, so give it to `fl.compare` as `margin=`.",
+                    ),
+                    Mistake(
+                        "sign-as-verdict",
+                        "better",
+                        "The sign of a gap is not enough. Set the gap beside its standard error "
+                        "and the margin.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "Give `fl.evaluate` both searches, the table, `folds=night_folds` and the metric.",
+            "Lesson 08 showed how to turn a largest gap that matters into a verdict: "
+            '`fl.compare(scores, baseline="fine", margin=...)`.',
+        ],
+        explanation="The gap is shown to lie within the margin, which says more than "
+        '"undecided". So on this table the coarse search does the job with a fifth of the fits.',
     ),
     Function(
         "grouped_bootstrap",

@@ -14,6 +14,16 @@ def grouped_correction(table, groups, resamples):
         total += table[{scored}, table[rows].mean(0).argmax()].mean()
     return total / len(resamples)
 """
+NIGHTLY = """
+mse = "neg_mean_squared_error"
+scores = fl.evaluate(ridge_searches, X_night, y_night, folds=night_folds, scoring=mse)
+coarse_mse = round(-scores["coarse"].mean(), 3)
+coarse_verdict = fl.compare(scores{margin})["coarse", "fine"].verdict
+"""
+FLAT_BEST = """
+search = ridge_searches["coarse"].set_params(scoring="neg_mean_squared_error")
+coarse_mse = -search.fit(X_night, y_night).best_score_
+"""
 LEFT_OUT = "~np.isin(groups, drawn)"
 ROUNDED_UP = "-(-len(alive) // factor)"
 
@@ -63,6 +73,13 @@ ANSWERS = {
             ("shortlist_faults, fits_spent = 'ad', 1380", "refit-forgotten"),
             ("shortlist_faults = 'abd'", "inner-folds-blamed"),
             ("shortlist_faults, fits_spent = 'ad', 190", "flat-forgotten"),
+        ],
+    },
+    "cheap_enough": {
+        "right": [NIGHTLY.format(margin=", margin=agreed_margin")],
+        "wrong": [
+            (NIGHTLY.format(margin=""), "margin-unused"),
+            (FLAT_BEST, "inner-score-reported"),
         ],
     },
     "grouped_bootstrap": {
