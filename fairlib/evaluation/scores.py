@@ -1,7 +1,7 @@
 """The result of `evaluate`: one score per model and split, and what lies behind each."""
 
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -193,11 +193,12 @@ class FoldScores(Scores):
     def notes_on_models(self) -> list[str]:
         """Any mean that misleads, what was chosen for the user, and each search's metric."""
         doubts = [f"{name}: {why}." for name in self if self.pooled and (why := self.doubt(name))]
-        chosen = list(self.defaults)
+        chosen, untold = list(self.defaults), defaultdict(list)
         for name in self.choices:
             metric = self.tuned_for(name)
             if not any(repr(name) in sentence and metric in sentence for sentence in chosen):
-                chosen.append(f"Tuning in {name!r} uses {metric}.")
+                untold[metric].append(repr(name))
+        chosen += [f"Tuning in {', '.join(names)} uses {used}." for used, names in untold.items()]
         return doubts + [" ".join(chosen)] * bool(chosen)
 
     def refit(self, name: str) -> Any:
