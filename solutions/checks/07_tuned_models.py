@@ -40,7 +40,7 @@ TEAM_MODELS, TEAM_P = 8, 0.0031
 TEAM_PAIRS = math.comb(TEAM_MODELS, 2)
 
 CONTEST_SIGNAL, CONTEST_ROWS, CONTEST_SEED = [1.2, 0.9, 0.9, 0.6, 0, 0], 240, 3
-CONTEST_DESIGN = {"k": 5, "repeats": 2, "seed": 0}
+CONTEST_REPEATS = 2
 MEANS_GRID, NEIGHBOURS_GRID = {"columns": [[0, 1], [0, 1, 2, 3]]}, {"k": [5, 25]}
 
 
@@ -52,7 +52,7 @@ def contest_scores() -> fl.Scores:
         "tuned means": GridSearchCV(NearestMean(), MEANS_GRID, cv=3),
         "tuned k-NN": GridSearchCV(Neighbours(), NEIGHBOURS_GRID, cv=3),
     }
-    folds = fl.stratified_folds(data.y, **CONTEST_DESIGN)
+    folds = fl.stratified_folds(data.y, k=5, repeats=CONTEST_REPEATS)
     return fl.evaluate(models, data.X, data.y, folds=folds, n_jobs=1)
 
 
@@ -447,7 +447,7 @@ EXERCISES = [
             "contest_signal": CONTEST_SIGNAL,
             "contest_rows": CONTEST_ROWS,
             "contest_seed": CONTEST_SEED,
-            "contest_design": CONTEST_DESIGN,
+            "contest_repeats": CONTEST_REPEATS,
             "means_grid": MEANS_GRID,
             "neighbours_grid": NEIGHBOURS_GRID,
         },
