@@ -235,10 +235,10 @@ EXERCISES = [
         },
         hints=[
             "For the AUC, list every pair of one positive and one negative item.",
-            "For the two losses, first write down the probability that each item's *true* class "
+            "For the other two, first write down the probability that each item's *true* class "
             "was given.",
         ],
-        explanation="The AUC is a mean over pairs and uses only their order. The two losses are "
+        explanation="The AUC is a mean over pairs and uses only their order. The other two are "
         "means over items, and use the probabilities' values.",
     ),
     Values(
