@@ -1,4 +1,4 @@
-"""The bootstrap bias correction: an honest score for a search, with no outer loop."""
+"""The bootstrap bias correction: a search's score less the winner's luck, with no outer loop."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -59,7 +59,7 @@ class Difference(Displayed):
 
     @property
     def corrected_se(self) -> float:
-        """s·sqrt(1/J + q), which allows for the overlap between splits."""
+        """s·sqrt(1/J + q), which allows for the correlation between splits."""
         return corrected_error(self.sd, self.n_splits, self.test_train_ratio, self.extra_variance)
 
     @property
