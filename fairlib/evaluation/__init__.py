@@ -1,7 +1,7 @@
 """From models and folds, from predictions, or from a table, to Scores."""
 
 from fairlib.evaluation.any_scores import Scores
-from fairlib.evaluation.elsewhere.item_scores import items_needed
+from fairlib.evaluation.elsewhere.planning import items_needed
 from fairlib.evaluation.elsewhere.predictions import evaluate_predictions
 from fairlib.evaluation.elsewhere.score_table import read_scores
 from fairlib.evaluation.evaluate import evaluate

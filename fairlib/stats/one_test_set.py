@@ -87,7 +87,8 @@ class ItemDifference(Difference):
 
     @property
     def _names(self) -> tuple[str, str]:
-        return "McNemar's exact test" if self.exact_p is not None else "Paired t-test", "items"
+        test = "Paired t-test" if self.exact_p is None else "McNemar's exact test"
+        return test + " with the variance of the runs" * bool(self.run_variance), "items"
 
 
 def moves_by_item(influences: Floats, shares: Floats) -> Floats:
@@ -173,5 +174,9 @@ def _degrees_of_freedom(item_variance: float, n_units: int, *models: Measured) -
     if not run_variance:
         return n_units - 1
     fewest = min(len(model.runs) for model in models if len(model.runs) > 1)
-    spread = item_variance**2 / (n_units - 1) + run_variance**2 / (fewest - 1)
-    return max(1, int((item_variance + run_variance) ** 2 / spread))
+    return satterthwaite_df(item_variance, n_units - 1, run_variance, fewest - 1)
+
+
+def satterthwaite_df(first: float, first_df: int, second: float, second_df: int) -> int:
+    """The degrees of freedom of the sum of two estimated variances, rounded down."""
+    return max(1, int((first + second) ** 2 / (first**2 / first_df + second**2 / second_df)))

@@ -165,6 +165,7 @@ def test_one_cluster_with_all_the_positives_gives_no_verdict():
         (LABELS["b"][1:], {}, "there are 240 items"),
         (pd.Series(LABELS["b"]).drop(7), {}, "Model 'b' lacks the item 7"),
         ({3: np.where(np.arange(240) == 5, np.nan, Y)}, {}, "'b', run 3, has no finite .* item 5"),
+        (LABELS["b"], {"scoring": "roc_auc"}, "holds labels, but ROC AUC needs scores"),
         (3 * P["b"], {"scoring": "neg_log_loss"}, "no probabilities"),
         (Y, {"groups": ["one"] * 240}, "one cluster"),
         (Y, {"sample_weight": Y - 0.5}, "negative"),
@@ -175,7 +176,7 @@ def test_one_cluster_with_all_the_positives_gives_no_verdict():
 )
 def test_bad_input_is_told_its_cause(b, options, told):
     with pytest.raises((ValueError, TypeError), match=told):
-        fl.evaluate_predictions({"a": LABELS["a"], "b": b}, pd.Series(Y), **options)
+        fl.evaluate_predictions({"a": LABELS["a"] * 1.0, "b": b}, pd.Series(Y), **options)
 
 
 def test_items_needed_from_a_pilot_and_the_floor_that_runs_set():
@@ -187,3 +188,10 @@ def test_items_needed_from_a_pilot_and_the_floor_that_runs_set():
     unsteady = fl.evaluate_predictions({"a": Y, "b": dict(enumerate(LABELS.values()))}, Y)
     with pytest.raises(ValueError, match="No number of items is enough"):
         fl.items_needed(unsteady, "a", "b", gap=0.02)
+
+
+def test_items_needed_allows_for_the_degrees_of_freedom_of_a_few_runs():
+    runs = {seed: np.clip(P["b"] + 0.03 * seed, 0, 1) for seed in range(4)}
+    scores = fl.evaluate_predictions({"a": P["a"], "b": runs}, Y, scoring="neg_brier_score")
+    gap_found_now = scores.gap("a", "b").smallest_detectable_gap
+    assert fl.items_needed(scores, "a", "b", gap=gap_found_now) == pytest.approx(len(Y), abs=1)

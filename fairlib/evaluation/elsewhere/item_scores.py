@@ -1,21 +1,17 @@
-"""Scores on one test set, and how many items a gap needs."""
+"""Scores on one test set."""
 
-import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 from fairlib.evaluation.any_scores import Account, ByName, Scores, Test, is_default
 from fairlib.evaluation.elsewhere.items import Items
 from fairlib.evaluation.metric import Metric
 from fairlib.stats import Interval
-from fairlib.stats.inputs import check_positive, check_share
 from fairlib.stats.one_test_set import ItemDifference, item_gap, item_interval
-from fairlib.stats.power import ALPHA
 
 # The error-rate study starts at these numbers.
 FEW_CLUSTERS, FEW_RUNS = 10, 3
@@ -106,63 +102,3 @@ def _subject(runs: dict[str, int]) -> str:
         + f", except that {', '.join(single)} stands for one fitted model" * bool(single)
         + "."
     )
-
-
-def items_needed(
-    scores: Scores | None = None,
-    a: str | None = None,
-    b: str | None = None,
-    *,
-    gap: float,
-    variance: float | None = None,
-    power: float = 0.8,
-) -> int:
-    """Give the number of test items that finds a true gap with the stated power, at 5%.
-
-    Parameters
-    ----------
-    scores, a, b : optional
-        A pilot on one test set, and two of its models. The answer is for a test set with clusters
-        like the pilot's, and for as many runs as the pilot has.
-    gap : float
-        The smallest gap that matters. Choose it before you look at the pilot's own gap.
-    variance : float, optional
-        In place of a pilot: the variance of one item's difference in score.
-    power : float
-        The chance of finding the gap.
-
-    Raises
-    ------
-    ValueError
-        If the runs vary so much that no number of items would do.
-
-    References
-    ----------
-    Miller (2024), "Adding error bars to evals", arXiv 2411.00640.
-
-    Examples
-    --------
-    >>> items_needed(variance=1 / 9, gap=0.03)
-    969
-    """
-    if check_share(power, "power") <= ALPHA:
-        raise ValueError(f"power must be above the false-alarm rate {ALPHA}, not {power}.")
-    multiple = special.ndtri(1 - ALPHA / 2) + special.ndtri(power)
-    room, run_variance = (check_positive(gap, "gap") / multiple) ** 2, 0.0
-    if isinstance(scores, ItemScores) and a is not None and b is not None and variance is None:
-        pilot = scores.gap(a, b)
-        if not pilot.has_error:
-            raise ValueError(f"The pilot cannot size a study: {pilot.reason()}.")
-        run_variance = pilot.run_variance
-        variance = (pilot.se**2 - run_variance) * len(scores.test_items)
-    elif scores is not None or variance is None:
-        raise TypeError(
-            "Give either a pilot on one test set and two of its models, as in "
-            'items_needed(scores, "old", "new", gap=0.02), or variance= and gap=.'
-        )
-    if run_variance >= room:
-        raise ValueError(
-            f"No number of items is enough: the runs alone hide any gap below "
-            f"{multiple * math.sqrt(run_variance):.3g}. Train more runs."
-        )
-    return max(2, math.ceil(check_positive(variance, "variance") / (room - run_variance)))

@@ -58,6 +58,11 @@ def as_prediction(values: NDArray, truth: NDArray, metric: Metric, what: str) ->
             _require_labels(values, truth, metric, what)
         return Prediction("predict", values)
     classes = np.unique(truth) if truth.ndim == 1 else [np.array([0, 1])] * truth.shape[1]
+    if values.ndim == 1 and values.dtype.kind != "f" and set(values) == set(classes):
+        raise ValueError(
+            f"{what} holds labels, but {metric.name} needs scores or probabilities, such as "
+            "predict_proba gives. If they are scores after all, pass them as floats."
+        )
     values = as_numbers(values, what, ndim=values.ndim)
     columns = values.shape[1] if values.ndim == 2 else 2
     if columns != len(classes):
