@@ -167,6 +167,11 @@ EXERCISES = [
                         (PILOT_SE / WANTED_SE) ** 2,
                         "That is how many *times* more test sets you need. How many is that?",
                     ),
+                    Mistake(
+                        "extra-sets-only",
+                        PILOT_SETS * (PILOT_SE / WANTED_SE) ** 2 - PILOT_SETS,
+                        "That is how many to add. Count the pilot's test sets too.",
+                    ),
                 ],
             ),
         },
