@@ -579,8 +579,8 @@ EXERCISES = [
                     Mistake(
                         "undecided-as-equal",
                         "c",
-                        "Look at how large a gap the interval still allows. Failing to show a "
-                        "gap does not show that there is none.",
+                        "Failing to show a gap does not show that there is none. The table's "
+                        "`detectable` column says how large a gap must be to be found reliably.",
                     ),
                 ],
             ),
