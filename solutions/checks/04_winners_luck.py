@@ -541,7 +541,8 @@ EXERCISES = [
                         "undecided-as-equal",
                         "equivalent",
                         "Finding no difference does not show that there is none. "
-                        "Look at how wide the interval is.",
+                        "The table's `detectable` column says how large a gap must be to be found "
+                        "reliably.",
                     ),
                 ],
             ),
