@@ -14,7 +14,7 @@ from fairlib.authoring.labels import describe_cell
 from tools.copies import write_copy
 from tools.editions import record_copy
 from tools.execution import code_cells, execute, is_current, strip_metadata
-from tools.project import Project, marked_ids
+from tools.project import Project
 from tools.study_time import write_time
 
 FOLDED = ("# Draws the figure.", "# Explorer:", "# Loads the table.")  # such cells open folded away
@@ -43,9 +43,6 @@ def build(project: Project, lesson: str, *, force: bool = False) -> str:
     if write_copy(project, lesson):
         done.append("learner's copy written")
     record_copy(project, lesson)
-    if project.released.is_dir():
-        ids = dict.fromkeys([*project.released_ids(lesson), *marked_ids(master)])
-        (project.released / f"{lesson}.txt").write_text("\n".join(ids) + "\n", encoding="utf-8")
     return ", ".join(done) or "unchanged"
 
 

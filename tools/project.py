@@ -26,17 +26,8 @@ class Project:
     def copies(self) -> Path:
         return self.root / "notebooks"
 
-    @property
-    def released(self) -> Path:
-        """One list of exercise ids per lesson. Until this folder exists, ids may still change."""
-        return self.root / "tools" / "released_ids"
-
     def copy(self, lesson: str) -> Path:
         return self.copies / lesson / f"{lesson}.ipynb"
-
-    def released_ids(self, lesson: str) -> list[str]:
-        listing = self.released / f"{lesson}.txt"
-        return listing.read_text(encoding="utf-8").split() if listing.exists() else []
 
     def label(self, lesson: str, master: NotebookNode) -> None:
         exercises = self.course.exercises(lesson)

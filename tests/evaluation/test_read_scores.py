@@ -100,6 +100,7 @@ def test_folds_from_elsewhere_get_the_corrected_test_in_natural_units():
         (ITEMS.assign(passage=7), BY_ITEM | {"group": "passage"}, "All items are in cluster 7"),
         (ITEMS, BY_ITEM | {"group": "model"}, "rows of item 'q0' differ in 'model'"),
         (ITEMS, BY_ITEM | {"score": "OK"}, "no column 'OK'"),
+        (ITEMS, BY_ITEM | {"group": ["passage", "id"]}, "takes one column"),
         (ITEMS, BY_ITEM | {"k": 5}, "k= does not go with item="),
         (FOLDS, BY_SPLIT | {"split": "fold"}, "Model 'a' has 3 scores for split 0"),
         (FOLDS.drop(13), BY_SPLIT, r"Model 'b' has no score for split \(0, 1\)"),

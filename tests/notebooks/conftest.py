@@ -10,7 +10,6 @@ from tools.notebooks import build
 @pytest.fixture(scope="session")
 def built_once(tmp_path_factory):
     project = toy_project(tmp_path_factory.mktemp("toy"))
-    project.released.mkdir(parents=True)
     project.course.master(LESSON).parent.mkdir(parents=True)
     nbformat.write(toy_master(), project.course.master(LESSON))
     build(project, LESSON)

@@ -54,7 +54,7 @@ def copy_leaks_nothing(lesson: GuardedLesson) -> Iterator[str]:
 
 
 def every_lesson_has_a_master(project: Project) -> Iterator[str]:
-    traces = [*project.copies.glob("[!.]*"), *project.released.glob("*.txt")]
+    traces = [*project.copies.glob("[!.]*"), *project.course.root.glob("editions/*.json")]
     for path in sorted(traces):
         if path.stem not in project.course.lessons():
             yield f"{path.relative_to(project.root)}: its lesson has no master"

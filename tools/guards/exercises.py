@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import deepcopy
 
+from fairlib.authoring.editions import editions_path, read_editions
 from fairlib.authoring.labels import LabelError, checked_exercise, describe_cell, grade_id
 from fairlib.course.cell_names import names_in
 from tools.guards.lesson import GuardedLesson
@@ -31,12 +32,10 @@ def checks_and_cells_agree(lesson: GuardedLesson) -> Iterator[str]:
 
 
 def released_ids_remain(lesson: GuardedLesson) -> Iterator[str]:
-    released, present = lesson.project.released_ids(lesson.name), marked_ids(lesson.master)
-    for name in released:
-        if name not in present:
-            yield f"the released exercise {name!r} is gone; gradebooks and progress refer to it"
-    if lesson.project.released.is_dir() and (new := set(present) - set(released)):
-        yield f"not yet listed as released: {', '.join(sorted(new))}; run `make notebooks`"
+    editions = read_editions(editions_path(lesson.project.course, lesson.name))
+    released = {name for edition in editions for name in edition.points}
+    for name in sorted(released - set(marked_ids(lesson.master))):
+        yield f"the released exercise {name!r} is gone; gradebooks and progress refer to it"
 
 
 def lesson_needs_no_answer(lesson: GuardedLesson) -> Iterator[str]:

@@ -31,7 +31,7 @@ def read_scores(
     model: Hashable,
     score: Hashable,
     item: Columns | None = None,
-    group: Columns | None = None,
+    group: Hashable | None = None,
     run: Columns | None = None,
     weight: Hashable | None = None,
     split: Columns | None = None,
@@ -73,6 +73,12 @@ def read_scores(
         wrong = {"k": k, "n_train": n_train, "n_test": n_test}
     if given := [name for name, value in wrong.items() if value is not None]:
         raise TypeError(f"{given[0]}= does not go with {'item' if split is None else 'split'}=.")
+    if isinstance(group, list | tuple) and len(group) > 1:
+        raise TypeError(
+            "group= takes one column, as combinations would make the clusters smaller than any of "
+            "them. If one lies within the other, name the larger. If they cross, as passages and "
+            "templates do, try each and report the wider interval."
+        )
     table = LongTable(frame)
     models = table.labels(model, "model", sort=False)
     units = table.labels(split, "split") if item is None else table.labels(item, "item")
