@@ -8,15 +8,23 @@ from typing import Any
 import numpy as np
 
 import fairlib as fl
-from benchmarks import cells, error_rates_families, error_rates_tables
-from benchmarks.error_rates_scenarios import SCENARIOS, Scenario, Truth, gap_at, measure_truth
+from benchmarks import cells, error_rates_default, error_rates_families, error_rates_tables
+from benchmarks.error_rates_fits import usual_folds
+from benchmarks.error_rates_scenarios import (
+    N_SETS,
+    SCENARIOS,
+    Scenario,
+    Truth,
+    blocks_ahead,
+    gap_at,
+    measure_truth,
+)
 from fairlib import stats
 from fairlib.folds import Split
-from fairlib.simulation import Estimate, LinearSignal, Sample, row_scores, study
+from fairlib.simulation import Estimate, Sample, row_scores, study
 from fairlib.stats.inputs import Floats
 
-N_SETS, N_SETS_SPLIT_HALF = 1000, 300
-ROWS_BETWEEN_BLOCKS = 5
+N_SETS_SPLIT_HALF = 300
 
 
 @dataclass(frozen=True)
@@ -52,14 +60,6 @@ def hidden(by_class: Floats, data: Sample) -> float:
     return stats.class_share_variance(by_class, np.bincount(data.y)) if by_class.any() else 0.0
 
 
-def usual_folds(data: Sample, k: int = 5) -> fl.Folds:
-    """Five repeats of the folds that `evaluate` draws by default."""
-    if data.groups is not None:
-        return fl.group_folds(data.groups, k, seed=data.seed)
-    kind = fl.stratified_folds if data.y.dtype.kind == "i" else fl.shuffled_folds
-    return kind(data.y, k, seed=data.seed)
-
-
 def from_difference(d: fl.Difference) -> Finding:
     """With the true gap as the margin, every "equivalent" is a false one."""
     return Finding(d.decided, d.confidence_interval(), d.verdict == "equivalent")
@@ -69,11 +69,11 @@ Findings = Iterator[tuple[str, Finding]]
 
 
 def five_folds(a: Run, b: Run, data: Sample, margin: float | None) -> Findings:
-    """The default, and the tests that can share its fits."""
+    """The corrected t-test as `compare` runs it on request, and the tests that share its fits."""
     extra = hidden(b.by_class - a.by_class, data)
     textbook = fl.difference(a.scores, b.scores, k=5, margin=margin)
     once = fl.difference(a.scores[:5], b.scores[:5], k=5, margin=margin)
-    yield "default", from_difference(textbook.with_class_shares(extra))
+    yield "corrected-t", from_difference(textbook.with_class_shares(extra))
     yield "textbook", from_difference(textbook)
     yield "corrected 5x1", from_difference(once.with_class_shares(extra))
     for name, d in [("naive 5x5", textbook), ("naive 5x1", once)]:
@@ -97,8 +97,8 @@ def halves(a: Run, b: Run, data: Sample, margin: float | None) -> Findings:
 
 
 def blocks(a: Run, b: Run, data: Sample, margin: float | None) -> Findings:
-    """The default for rows in time order."""
-    yield "default", from_difference(stats.block_difference(a.scores, b.scores, margin=margin))
+    """The plain t-test, which `test="corrected-t"` gives on forward blocks."""
+    yield "corrected-t", from_difference(stats.block_difference(a.scores, b.scores, margin=margin))
 
 
 def wrong_folds(a: Run, b: Run, data: Sample, margin: float | None) -> Findings:
@@ -111,7 +111,7 @@ SPLITS: dict[Tests, Callable[[Sample], Sequence[Split]]] = {
     five_folds: usual_folds,
     two_folds: partial(usual_folds, k=2),
     halves: lambda data: stats.half_splits(len(data.y), seed=data.seed, groups=data.groups),
-    blocks: lambda data: fl.forward_blocks(data.y, blocks=5, gap=ROWS_BETWEEN_BLOCKS),
+    blocks: blocks_ahead,
     wrong_folds: lambda data: fl.shuffled_folds(data.y, seed=data.seed),
 }
 
@@ -119,14 +119,14 @@ SPLITS: dict[Tests, Callable[[Sample], Sequence[Split]]] = {
 def score_intervals(a: Run, data: Sample, tests: Tests) -> dict[str, stats.Interval]:
     """The intervals for one model's score that a design offers."""
     if tests is blocks:
-        return {"default": stats.naive_interval(a.scores)}
+        return {"corrected-t": stats.naive_interval(a.scores)}
     if tests is wrong_folds:
         return {"row folds": stats.corrected_t_interval(a.scores, k=5)}
     if tests is not five_folds:
         return {}
     extra = hidden(a.by_class, data)
     return {
-        "default": stats.corrected_t_interval(a.scores, k=5, extra_variance=extra),
+        "corrected-t": stats.corrected_t_interval(a.scores, k=5, extra_variance=extra),
         "textbook": stats.corrected_t_interval(a.scores, k=5),
         "naive 5x5": stats.naive_interval(a.scores),
         "naive 5x1": stats.naive_interval(a.scores[:5]),
@@ -157,10 +157,9 @@ def trial(
 
 def designs_for(scenario: Scenario) -> list[Tests]:
     """The right designs for a scenario and, with groups or time, the usual wrong one."""
-    population = scenario.population
-    if isinstance(population, LinearSignal) and population.autocorrelation:
+    if scenario.in_time:
         return [blocks, wrong_folds]
-    grouped = population.sample(10).groups is not None
+    grouped = scenario.population.sample(10).groups is not None
     return [five_folds, two_folds, halves] + [wrong_folds] * grouped
 
 
@@ -180,11 +179,15 @@ def cell(
     return figures
 
 
-CELLS: dict[str, cells.Cell] = {
-    f"{name} / {n_rows}": partial(cell, scenario, n_rows)
-    for n_rows in (100, 1000)
-    for name, scenario in SCENARIOS.items()
-} | error_rates_families.CELLS
+CELLS: dict[str, cells.Cell] = (
+    {
+        f"{name} / {n_rows}": partial(cell, scenario, n_rows)
+        for n_rows in (100, 1000)
+        for name, scenario in SCENARIOS.items()
+    }
+    | error_rates_families.CELLS
+    | error_rates_default.CELLS
+)
 
 if __name__ == "__main__":
     cells.main("error_rates", CELLS, "error-rates.md", error_rates_tables.tables)

@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,14 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, is_classifier
 
 import fairlib as fl
+from fairlib.evaluation.closed_forms import linearise
+from fairlib.evaluation.held_out import HeldOut, Outcome
+from fairlib.evaluation.prediction import Prediction
+from fairlib.evaluation.rows import Rows
 from fairlib.simulation import Population, Sample
 
 BATCH = 50
+_CLASSES = np.array([0, 1])
 
 
 def kept(name: str, compute: Callable[[], Any]) -> Any:
@@ -70,3 +75,37 @@ def response(model: BaseEstimator, X: NDArray, y: NDArray, X_new: NDArray) -> ND
 def responses(model: BaseEstimator, X: NDArray, y: NDArray, splits: Sequence[Any]) -> NDArray:
     """The responses on the test rows of all splits, end to end."""
     return np.concatenate([response(model, X[train], y[train], X[test]) for train, test in splits])
+
+
+def score_sets(
+    model: BaseEstimator, sets: Iterable[tuple[NDArray, NDArray]], metric: fl.Metric
+) -> list[Outcome]:
+    """Score pairs of targets and `response`, keeping what the scorer would have asked for."""
+    classes = _CLASSES if is_classifier(model) else None
+    gives_chances = hasattr(model, "predict_proba")
+    method = "predict_proba" if gives_chances and not metric.from_labels else metric.method(model)
+    formula, outcomes = metric.formula, []
+    needs_both_classes = formula.fails_without_a_class or formula.misleads_without_a_class
+    for y, found in sets:
+        if method == "predict_proba":
+            found = np.column_stack([1 - found, found])
+        elif method == "predict" and classes is not None:
+            found = (found > (0.5 if gives_chances else 0)).astype(int)
+        prediction = Prediction(method, found, classes)
+        if needs_both_classes and y.min() == y.max():
+            score = np.nan
+        else:  # The closed form gives scikit-learn's score in a twentieth of the time.
+            score = linearise(metric, prediction, y, np.ones(len(y))).score
+        outcomes.append(Outcome(score, prediction, None, []))
+    return outcomes
+
+
+def held_out(
+    model: BaseEstimator, found: NDArray, data: Sample, folds: fl.Folds, metric: fl.Metric
+) -> HeldOut:
+    """What `evaluate` would keep of a model, from its `responses`."""
+    targets = [data.y[test] for _, test in folds]
+    by_split = np.split(found, np.cumsum([len(y) for y in targets])[:-1])
+    outcomes = score_sets(model, zip(targets, by_split, strict=True), metric)
+    pooled = any(np.isnan(outcome.score) for outcome in outcomes)
+    return HeldOut(model, outcomes, folds, metric, Rows(data.X, data.y), pooled)

@@ -56,6 +56,14 @@ class Setting:
         twins = [(learner, columns) for learner in self.learners for columns in "ab"]
         return [*twins, (next(iter(self.learners)), "rival")]
 
+    def scorable_by(self, metric: fl.Metric) -> list[str]:
+        """The learners that give what the metric needs. An SVC gives no probabilities."""
+        return [
+            name
+            for name, learner in self.learners.items()
+            if any(hasattr(learner, method) for method in metric.formula.methods)
+        ]
+
     def fit(self, data: Sample) -> dict[tuple[str, str], NDArray]:
         """Every model's responses on the folds of one data set."""
         folds = self.folds(data)
@@ -80,6 +88,10 @@ def _signal(strong: float, weak: float) -> tuple[float, ...]:
     return (strong,) * 6 + (weak,) * 3
 
 
+def _stratified_groups(data: Sample) -> fl.Folds:
+    return fl.group_folds(data.groups, seed=data.seed, y=data.y)
+
+
 def _leave_one_group_out(data: Sample) -> fl.Folds:
     return fl.group_folds(data.groups, k=data.groups.max() + 1, repeats=1)
 
@@ -99,35 +111,26 @@ _REGRESSORS = {
     "boosting": GradientBoostingRegressor(**_BOOSTING),
 }
 
+_EVEN = TwoClasses(_signal(1.0, 0.5))
+
 FOR_CHOOSING = {
-    "tiny, balanced": Setting(TwoClasses(_signal(1.0, 0.5)), _TINY, n_sets=500),
+    "tiny, balanced": Setting(_EVEN, _TINY, CLASS_METRICS[1:3]),
     "tiny, 15% minority": Setting(
-        TwoClasses(_signal(1.2, 0.6), 0.15), _TINY, n_rows=150, n_sets=500
+        TwoClasses(_signal(1.2, 0.6), 0.15), _TINY, CLASS_METRICS[1:3], 150
     ),
-    "tiny, no signal": Setting(TwoClasses(_signal(0, 0)), _TINY, n_sets=500),
-    **{
-        f"tiny, {k} folds": Setting(
-            TwoClasses(_signal(1.0, 0.5)),
-            _TINY,
-            CLASS_METRICS[:2],
-            100,
-            500,
-            partial(usual_folds, k=k),
-        )
-        for k in (2, 10)
-    },
-    "tiny, 12 groups": Setting(Subjects(_signal(1.2, 0.4)), _TINY, ("accuracy",), 96, 500),
-    "tiny, one of 20 groups out": Setting(
-        Subjects(_signal(1.2, 0.4), 5), _TINY, ("roc_auc", "f1"), 100, 500, _leave_one_group_out
-    ),
+    "tiny, no signal": Setting(TwoClasses(_signal(0, 0)), _TINY, CLASS_METRICS[1:3]),
+    "tiny, 10 folds": Setting(_EVEN, _TINY, CLASS_METRICS[:2], folds=partial(usual_folds, k=10)),
+    "tiny, 12 groups": Setting(Subjects(_signal(1.2, 0.4)), _TINY, ("accuracy",), 96),
 }
 FOR_REPORTING = {
     "35% minority": Setting(TwoClasses(_signal(1.0, 0.45), 0.35), _CLASSIFIERS),
-    "no signal": Setting(TwoClasses(_signal(0, 0)), _CHEAP),
+    "no signal": Setting(TwoClasses(_signal(0, 0)), _CHEAP, CLASS_METRICS[1:3]),
     "regression": Setting(
-        LinearSignal(_signal(1.0, 0.3)), _REGRESSORS, ("neg_root_mean_squared_error", "r2")
+        LinearSignal(_signal(1.0, 0.3)), _REGRESSORS, ("neg_root_mean_squared_error",)
     ),
-    "15 groups": Setting(Subjects(_signal(1.2, 0.4), 6), _CHEAP, n_rows=90),
+    "15 groups": Setting(
+        Subjects(_signal(1.2, 0.4), 6), _CHEAP, CLASS_METRICS[:2], 90, folds=_stratified_groups
+    ),
     "one of 30 groups out": Setting(
         Subjects(_signal(1.2, 0.4), 4), _CHEAP, ("roc_auc", "f1"), 120, 300, _leave_one_group_out
     ),

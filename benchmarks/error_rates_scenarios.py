@@ -13,6 +13,7 @@ import numpy as np
 from scipy import optimize
 from sklearn.base import BaseEstimator
 
+import fairlib as fl
 from fairlib.simulation import (
     Estimate,
     LeastSquares,
@@ -26,6 +27,8 @@ from fairlib.simulation import (
     row_scores,
 )
 from fairlib.stats.inputs import Floats
+
+N_SETS = 1000
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,10 @@ class Scenario:
     gap: float | None = 0.15
     a_columns: tuple[int, ...] = (0, 1, 2)
     b_columns: tuple[int, ...] = (3, 4, 5)
+
+    @property
+    def in_time(self) -> bool:
+        return isinstance(self.population, LinearSignal) and self.population.autocorrelation != 0
 
     def view(self, data: Sample, dial: float | None) -> tuple[BaseEstimator, Floats]:
         """Give a model and what it reads: A for None, else B with this much of its signal."""
@@ -97,6 +104,11 @@ SCENARIOS = {
     "1-NN": Scenario(TwoClasses(_columns(1.0)), Neighbours(1), Neighbours(1)),
     "1-NN, stable": Scenario(TwoClasses(_columns(1.0)), Neighbours(1), NearestMean()),
 }
+
+
+def blocks_ahead(data: Sample) -> fl.Folds:
+    """Five forward blocks, each five rows after its training rows."""
+    return fl.forward_blocks(data.y, blocks=5, gap=5)
 
 
 def gap_at(scenario: Scenario, n_rows: int) -> float | None:

@@ -1,9 +1,10 @@
 """The tables of docs/error-rates.md, made from the stored results."""
 
+from benchmarks import error_rates_default_tables
 from benchmarks.cells import Results, markdown, percent
 from benchmarks.error_rates_scenarios import SCENARIOS
 
-_T_TESTS = ["default", "textbook", "corrected 5x1", "corrected 2x5"]
+_T_TESTS = ["corrected-t", "textbook", "corrected 5x1", "corrected 2x5"]
 _WRONG = ["naive 5x1", "naive 5x5", "row folds"]
 _TESTS = [*_T_TESTS, "5x2cv t", "5x2cv F", "split-half", *_WRONG]
 _METHODS = {
@@ -11,7 +12,7 @@ _METHODS = {
     "power": _TESTS,
     "gap coverage": [*_T_TESTS, "split-half", *_WRONG],
     "false equivalence": [*_T_TESTS, *_WRONG],
-    "score coverage": ["default", "textbook", "bootstrap 5x1", *_WRONG],
+    "score coverage": ["corrected-t", "textbook", "bootstrap 5x1", *_WRONG],
 }
 _FAMILY_FIGURES = {
     "no adjustment": "Ten pairs, no adjustment: any false alarm",
@@ -28,13 +29,13 @@ _SIZES = ("100", "1000")
 
 def tables(results: Results) -> dict[str, str]:
     """Give each table under the name of its marker in the page."""
-    made = {}
+    made = error_rates_default_tables.tables(results)
     for figure, methods in _METHODS.items():
         rows = [
             [name, n, *(percent(results[f"{name} / {n}"], f"{figure}: {m}") for m in methods)]
             for name in SCENARIOS
             for n in _SIZES
-            if f"{figure}: default" in results[f"{name} / {n}"]
+            if f"{figure}: corrected-t" in results[f"{name} / {n}"]
         ]
         made[figure] = markdown(["Scenario", "Rows", *methods], rows)
     rows = [

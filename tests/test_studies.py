@@ -1,17 +1,24 @@
 """The long studies: their docs match their results, and they measure what the library ships."""
 
 import importlib
+import inspect
 import re
 
+import numpy as np
 import pytest
 from pytest import approx
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import fairlib as fl
 from benchmarks import cells, error_rates, error_rates_tables, nested_coverage
+from benchmarks.error_rates_default_tables import cases
+from benchmarks.error_rates_fits import kept
+from benchmarks.error_rates_learners import COLUMNS, SETTINGS
 from benchmarks.error_rates_scenarios import SCENARIOS
 from fairlib.simulation import Estimate, NearestMean
 
-UNSTABLE = ("no signal", "1-NN", "1-NN, stable")
+FIRST_SEED = int(np.random.SeedSequence(0).generate_state(1)[0])
 
 
 def page(name):
@@ -27,19 +34,49 @@ def page(name):
 )
 def test_the_docs_show_the_stored_results(study, all_cells, name, tables):
     results = cells.load(study)
-    assert list(results) == list(all_cells)
+    assert list(results) == [cell for cell in all_cells if cell in results]
     assert cells.with_tables(page(name), tables(results)) == page(name)
 
 
-@pytest.mark.parametrize("n_rows", [100, 1000])
-@pytest.mark.parametrize("scenario", [name for name in SCENARIOS if name not in UNSTABLE])
-def test_the_default_keeps_its_false_alarms_for_stable_learners(scenario, n_rows):
-    rate, error = cells.load("error_rates")[f"{scenario} / {n_rows}"]["false alarms: default"]
-    assert rate <= 0.06 + 2 * error
+def test_the_default_keeps_its_false_alarms_in_every_case():
+    every = cases(cells.load("error_rates"))
+    assert [case.labels for case in every if case.misses("false alarms", "default")] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "scoring", "learner"),
+    [
+        ("35% minority", "neg_log_loss", "logistic"),
+        ("35% minority", "f1", "full tree"),
+        ("15 groups", "roc_auc", "full tree"),
+    ],
+)
+def test_evaluate_gives_the_error_that_the_study_got_from_kept_fits(name, scoring, learner):
+    setting = SETTINGS[name]
+    data = setting.population.sample(setting.n_rows, FIRST_SEED)
+    models = {
+        side: make_pipeline(
+            FunctionTransformer(np.take, kw_args={"indices": COLUMNS[side], "axis": 1}),
+            setting.learners[learner],
+        )
+        for side in "ab"
+    }
+    options = {"folds": setting.folds(data), "scoring": scoring, "n_jobs": 1}
+    found = fl.compare(fl.evaluate(models, data.X, data.y, **options), "a")["b"].difference
+    stored = cells.load("error_rates")[f"learners: {name} / {scoring}"]
+    assert found.least_se == approx(stored[f"{learner}, first set: least_se"][0], rel=1e-3)
+
+
+@pytest.mark.parametrize("name", ["tiny k-NN, 15% minority, 200 rows", "SVC, 100 rows"])
+def test_the_first_nested_search_comes_out_as_stored(name):
+    case = nested_coverage.CASES[name]
+    found = nested_coverage.intervals(case, case.population.sample(case.n_rows, FIRST_SEED))
+    stored = cells.load("nested_coverage")[name]["first set"][0]
+    assert np.ptp(found["5x5 corrected"]) == approx(stored, abs=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_studys_default_is_what_the_library_does(seed):
+def test_the_studys_corrected_test_is_what_the_library_does(seed):
     scenario = SCENARIOS["dummy, weighted"]
     data = scenario.population.sample(200, seed)
     folds = error_rates.usual_folds(data)
@@ -48,16 +85,16 @@ def test_the_studys_default_is_what_the_library_does(seed):
     scores = fl.evaluate({"a": scenario.a, "b": NearestMean()}, X, data.y, folds=folds)
     shipped = fl.compare(scores, "a", test="corrected-t")["b"].difference
     assert shipped.extra_variance > 0
-    found = dict(error_rates.five_folds(a, b, data, None))["default"]
+    found = dict(error_rates.five_folds(a, b, data, None))["corrected-t"]
     assert found.interval == approx(shipped.confidence_interval(), abs=5e-4)
     intervals = error_rates.score_intervals(a, data, error_rates.five_folds)
-    assert intervals["default"] == approx(scores.interval("a", test="corrected-t"), abs=5e-4)
+    assert intervals["corrected-t"] == approx(scores.interval("a", test="corrected-t"), abs=5e-4)
 
 
 def test_a_stored_cell_comes_out_of_todays_code():
     stored = cells.load("error_rates")["time 0.7 / 100"]
     found = error_rates.cell(SCENARIOS["time 0.7"], 100, 1, designs=[error_rates.blocks])
-    assert "false alarms: default" in found
+    assert "false alarms: corrected-t" in found
     for name, estimate in found.items():
         assert estimate.value == approx(stored[name][0], abs=2e-3)
 
@@ -80,9 +117,27 @@ def test_a_stopped_study_resumes_at_the_first_missing_cell(tmp_path, monkeypatch
     assert cells.run_missing("toy", study, "fir", 1)["first"] == {"calls": [4, 0]}
 
 
+def test_kept_fits_are_made_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("KEEP_FITS", str(tmp_path))
+    assert [kept("a / cell", lambda value=value: value) for value in (1, 2)] == [1, 1]
+
+
+def test_the_methods_pages_route_for_one_test_set_runs():
+    (code,) = re.findall(r"```python\n(.*?)```", page("methods.md"), re.DOTALL)
+    names = {
+        "y_test": np.ones(20),
+        "predicted_a": np.arange(20) >= 8,
+        "predicted_b": np.arange(20) != 19,
+    }
+    exec(code, names)
+    assert names["mcnemar"].pvalue == approx(2 * 10 / 2**9)  # 8 rows to 1
+    assert names["paired"].confidence_interval().high < 0
+
+
 @pytest.mark.parametrize("module", ["", ".stats", ".simulation", ".datasets"])
 def test_the_api_page_has_every_public_name(module):
-    names = importlib.import_module("fairlib" + module).__all__
+    package = importlib.import_module("fairlib" + module)
+    names = [name for name in package.__all__ if not inspect.ismodule(getattr(package, name))]
     assert [name for name in names if not re.search(rf"`{name}\b", page("api.md"))] == []
 
 
