@@ -14,8 +14,8 @@ from fairlib.folds import stratified_folds
 from fairlib.simulation import NearestMean, Neighbours, Sample, quick_scores
 from fairlib.stats import critical_difference, rank_models
 
-BEST_IS_ONE = "The ranks are upside down. The best model on a data set gets rank 1."
-SHARE_TIES = "Tied models share the mean of the ranks that they cover."
+BEST_IS_ONE = "The ranks are upside down. The best method on a data set gets rank 1."
+SHARE_TIES = "Tied methods share the mean of the ranks that they cover."
 
 ERROR_RATES = np.array([[12, 15, 11], [30, 34, 31], [8, 8, 5], [22, 27, 20], [41, 40, 38]])
 ON_PAPER = rank_models(dict(zip("PQR", ERROR_RATES.T, strict=True)), lower_is_better=True)
