@@ -14,7 +14,7 @@ from fairlib.course.cell_names import names_in
 
 
 def load_ipython_extension(shell: Any) -> None:
-    folder, running = Path.cwd(), {}
+    folder, running = Path.cwd(), dict[str, Any]()
 
     def explain(_: Any, __: Any, error: NameError, *___: Any, **____: Any) -> list[str]:
         cell = cell_that_ran_too_soon(folder, running["id"], error.name or "")

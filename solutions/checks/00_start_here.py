@@ -51,6 +51,6 @@ EXERCISES = [
             "`truth == predicted` compares the two arrays row by row.",
             "`True` counts as 1 and `False` as 0. What is the mean of such an array?",
         ],
-        explanation="Accuracy is a mean of ones and zeros. Like any mean, it has an error bar.",
+        explanation="Accuracy is a mean of ones and zeros, so it varies from sample to sample.",
     ),
 ]
