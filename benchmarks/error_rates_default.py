@@ -23,8 +23,12 @@ from benchmarks.error_rates_scenarios import (
     gap_at,
     measure_truth,
 )
-from fairlib.evaluation.held_out import HeldOut
-from fairlib.evaluation.uncertainty import doubt_about_score, gap_between, score_interval
+from fairlib.evaluation.uncertainty.held_out import HeldOut
+from fairlib.evaluation.uncertainty.standard_errors import (
+    doubt_about_score,
+    gap_between,
+    score_interval,
+)
 from fairlib.simulation import Estimate, LinearSignal, Sample
 
 Events = Iterator[tuple[str, bool]]

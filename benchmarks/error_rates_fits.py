@@ -14,10 +14,10 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, is_classifier
 
 import fairlib as fl
-from fairlib.evaluation.closed_forms import linearise
-from fairlib.evaluation.held_out import HeldOut, Outcome
-from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scoring.closed_forms import linearise
+from fairlib.evaluation.scoring.prediction import Prediction
+from fairlib.evaluation.uncertainty.held_out import HeldOut, Outcome
 from fairlib.simulation import Population, Sample
 
 BATCH = 50

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from fairlib.comparison.pair import metric_label
 from fairlib.comparison.plot import gaps
 from fairlib.evaluation import Scores
-from fairlib.evaluation.scores import FoldScores
+from fairlib.evaluation.fold_scores import FoldScores
 from fairlib.plot_style import BLUE, GREY, PALETTE, RED, legend_above, open_axes, plain_text
 from fairlib.stats import Ranking
 from fairlib.stats.display import decimals_for, number

@@ -6,7 +6,7 @@ from sklearn.metrics import accuracy_score, f1_score, make_scorer
 from sklearn.model_selection import StratifiedGroupKFold
 
 import fairlib as fl
-from fairlib.evaluation import correction
+from fairlib.evaluation.uncertainty import correction
 from fairlib.simulation import (
     LeastSquares,
     LinearSignal,

@@ -10,7 +10,7 @@ from fairlib.comparison.report import write_report
 from fairlib.comparison.table import tabulate
 from fairlib.comparison.verdicts import Verdicts
 from fairlib.evaluation import Scores
-from fairlib.evaluation.any_scores import Test
+from fairlib.evaluation.scores import Test
 from fairlib.stats import holm
 from fairlib.stats.display import Displayed, ResultTable
 

@@ -8,7 +8,7 @@ import numpy as np
 from fairlib.comparison.pair import PairVerdict, metric_label
 from fairlib.comparison.verdicts import Verdicts
 from fairlib.evaluation import Metric
-from fairlib.evaluation.scores import FoldScores
+from fairlib.evaluation.fold_scores import FoldScores
 from fairlib.stats.display import WIDTH, number, p_phrase
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from fairlib.comparison.pair import PairVerdict
 from fairlib.evaluation import Scores
-from fairlib.evaluation.any_scores import Test
+from fairlib.evaluation.scores import Test
 from fairlib.stats.display import decimals_for
 
 Key = str | tuple[str, str]

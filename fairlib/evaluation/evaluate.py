@@ -9,17 +9,17 @@ from sklearn.base import is_classifier
 from fairlib.evaluation._fast.direct_scores import with_direct_score
 from fairlib.evaluation._fast.runner import running
 from fairlib.evaluation._fast.searches import FastSearches
-from fairlib.evaluation.held_out import HeldOut
+from fairlib.evaluation.designs.outer_folds import outer_folds
+from fairlib.evaluation.fold_scores import FoldScores
 from fairlib.evaluation.jobs import Job, run_job
-from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.model_defaults import completed
-from fairlib.evaluation.outer_folds import outer_folds
-from fairlib.evaluation.own_metric import common_metric
+from fairlib.evaluation.models.model_defaults import completed
 from fairlib.evaluation.repeated_warnings import collected, issue_once
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.scorer_checks import require_sound_scorer
-from fairlib.evaluation.scores import FoldScores
+from fairlib.evaluation.scoring.metric import Metric
+from fairlib.evaluation.scoring.own_metric import common_metric
+from fairlib.evaluation.scoring.scorer_checks import require_sound_scorer
 from fairlib.evaluation.seeds import is_unseeded, seeded
+from fairlib.evaluation.uncertainty.held_out import HeldOut
 from fairlib.evaluation.undefined_scores import lacking_a_class, settled
 from fairlib.folds import Folds
 

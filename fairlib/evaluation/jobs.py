@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from fairlib.evaluation.fitting import Failure, Setting, choice_of, fit
-from fairlib.evaluation.held_out import Outcome
-from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.prediction import Prediction
+from fairlib.evaluation.models.fitting import Failure, Setting, choice_of, fit
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scoring.metric import Metric
+from fairlib.evaluation.scoring.prediction import Prediction
 from fairlib.evaluation.seeds import global_seed
+from fairlib.evaluation.uncertainty.held_out import Outcome
 from fairlib.evaluation.undefined_scores import score_or_nan
 from fairlib.folds import Split
 

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import UndefinedMetricWarning
 
-from fairlib.evaluation.held_out import HeldOut, Outcome
-from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.prediction import Prediction
+from fairlib.evaluation.designs.splits import class_counts
 from fairlib.evaluation.repeated_warnings import collected
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.splits import class_counts
+from fairlib.evaluation.scoring.metric import Metric
+from fairlib.evaluation.scoring.prediction import Prediction
+from fairlib.evaluation.uncertainty.held_out import HeldOut, Outcome
 from fairlib.folds import Folds
 
 

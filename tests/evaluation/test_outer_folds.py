@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import fairlib as fl
 from fairlib.datasets import load_penguins
-from fairlib.evaluation.copies import find_copies
+from fairlib.evaluation.designs.copies import find_copies
 from fairlib.evaluation.rows import Rows
 
 rng = np.random.default_rng(0)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from fairlib.evaluation._fast.plan import Branch, Family, Plan
-from fairlib.evaluation.fitting import Failure, Setting, fit
 from fairlib.evaluation.jobs import cause
+from fairlib.evaluation.models.fitting import Failure, Setting, fit
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.seeds import global_seed
 

@@ -18,9 +18,9 @@ from sklearn.utils import get_tags
 from fairlib.evaluation._fast.direct_scores import with_direct_score
 from fairlib.evaluation._fast.shortcuts import shortcut_for
 from fairlib.evaluation._fast.shortcuts.shortcut import Shortcut
-from fairlib.evaluation.fitting import Setting
-from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.own_metric import own_metric, tuning_metric
+from fairlib.evaluation.models.fitting import Setting
+from fairlib.evaluation.scoring.metric import Metric
+from fairlib.evaluation.scoring.own_metric import own_metric, tuning_metric
 
 # A search or pipeline with any other attribute is left to scikit-learn.
 _SEARCH_OPTIONS = {

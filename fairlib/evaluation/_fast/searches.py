@@ -11,11 +11,11 @@ from sklearn.exceptions import FitFailedWarning
 from fairlib.evaluation._fast.candidates import ScoreOrCause, choose, score_candidates
 from fairlib.evaluation._fast.plan import Plan, configured, plan_for
 from fairlib.evaluation._fast.runner import Task
-from fairlib.evaluation.inner_loop import InnerLoop, has_inner_loop
 from fairlib.evaluation.jobs import Job, blamed_on
-from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.models.inner_loop import InnerLoop, has_inner_loop
 from fairlib.evaluation.parts import parts_of
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scoring.metric import Metric
 
 
 class FastSearches:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fairlib.evaluation.any_scores import Account, ByName, Scores, Test, is_default
 from fairlib.evaluation.elsewhere.items import Items
-from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.scores import Account, ByName, Scores, Test, is_default
+from fairlib.evaluation.scoring.metric import Metric
 from fairlib.stats import Interval
 from fairlib.stats.one_test_set import ItemDifference, item_gap, item_interval
 

@@ -5,8 +5,8 @@ from bisect import bisect_left
 
 from scipy import special
 
-from fairlib.evaluation.any_scores import Scores
 from fairlib.evaluation.elsewhere.item_scores import ItemScores
+from fairlib.evaluation.scores import Scores
 from fairlib.stats.inputs import check_positive, check_share
 from fairlib.stats.one_test_set import satterthwaite_df
 from fairlib.stats.power import ALPHA, detectable_multiple

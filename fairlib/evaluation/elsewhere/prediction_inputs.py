@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.prediction import Prediction
+from fairlib.evaluation.scoring.metric import Metric
+from fairlib.evaluation.scoring.prediction import Prediction
 from fairlib.stats.inputs import Floats, as_numbers
 
 

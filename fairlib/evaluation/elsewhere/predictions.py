@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from sklearn import metrics
 
 from fairlib.columns import label_codes
-from fairlib.evaluation.any_scores import ByName
 from fairlib.evaluation.elsewhere.item_scores import ItemScores
 from fairlib.evaluation.elsewhere.items import Items
 from fairlib.evaluation.elsewhere.prediction_inputs import as_prediction, by_item, checked_weights
-from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.predicted_rows import PredictedRows
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.scorer_checks import require_sound_scorer
+from fairlib.evaluation.scores import ByName
+from fairlib.evaluation.scoring.metric import Metric
+from fairlib.evaluation.scoring.scorer_checks import require_sound_scorer
+from fairlib.evaluation.uncertainty.predicted_rows import PredictedRows
 from fairlib.stats.inputs import Floats
 from fairlib.stats.one_test_set import Measured
 

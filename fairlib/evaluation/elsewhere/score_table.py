@@ -7,13 +7,13 @@ from math import inf
 import numpy as np
 import pandas as pd
 
-from fairlib.evaluation.any_scores import ByName, Scores
 from fairlib.evaluation.elsewhere.item_scores import ItemScores
 from fairlib.evaluation.elsewhere.items import Items
 from fairlib.evaluation.elsewhere.long_table import Labels, LongTable
 from fairlib.evaluation.elsewhere.prediction_inputs import checked_weights
 from fairlib.evaluation.elsewhere.split_scores import SplitScores
-from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.scores import ByName, Scores
+from fairlib.evaluation.scoring.metric import Metric
 from fairlib.stats.influence import of_mean
 from fairlib.stats.inputs import Floats, size_ratio
 

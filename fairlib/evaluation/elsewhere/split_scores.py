@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fairlib.evaluation.any_scores import Account, ByName, Scores, Test, is_default
-from fairlib.evaluation.metric import Metric
+from fairlib.evaluation.scores import Account, ByName, Scores, Test, is_default
+from fairlib.evaluation.scoring.metric import Metric
 from fairlib.stats import Difference, Interval
 from fairlib.stats.corrected_t import paired_difference
 from fairlib.stats.inputs import Floats

@@ -6,9 +6,9 @@ from typing import Any
 from sklearn import ensemble
 
 from fairlib.evaluation._fast.shortcuts.shortcut import Answers, Shortcut, is_count, is_seeded
-from fairlib.evaluation.fitting import fit
-from fairlib.evaluation.prediction import Prediction
+from fairlib.evaluation.models.fitting import fit
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scoring.prediction import Prediction
 
 KINDS = (
     ensemble.RandomForestClassifier,

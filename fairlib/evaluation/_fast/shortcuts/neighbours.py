@@ -14,8 +14,8 @@ from fairlib.evaluation._fast.shortcuts.shortcut import (
     is_dense,
     tally,
 )
-from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scoring.prediction import Prediction
 
 
 def accepts(model: Any) -> bool:

@@ -8,9 +8,9 @@ from sklearn.linear_model import Ridge
 from sklearn.utils import check_array
 
 from fairlib.evaluation._fast.shortcuts.shortcut import Answers, Shortcut, is_dense, is_positive
-from fairlib.evaluation.fitting import fit
-from fairlib.evaluation.prediction import Prediction
+from fairlib.evaluation.models.fitting import fit
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scoring.prediction import Prediction
 
 
 def accepts(model: Any) -> bool:

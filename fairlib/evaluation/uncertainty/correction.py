@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairlib.columns import label_codes
-from fairlib.evaluation.fitting import fit
-from fairlib.evaluation.held_out import HeldOut
-from fairlib.evaluation.predicted_rows import PredictedRows
+from fairlib.evaluation.models.fitting import fit
+from fairlib.evaluation.uncertainty.held_out import HeldOut
+from fairlib.evaluation.uncertainty.predicted_rows import PredictedRows
 from fairlib.folds import Folds, Split
 from fairlib.stats import class_share_variance
 from fairlib.stats.inputs import ONE_TEST_SET, Floats

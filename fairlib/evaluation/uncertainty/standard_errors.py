@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score, roc_auc_score
 
-from fairlib.evaluation.any_scores import Test, is_default
-from fairlib.evaluation.correction import LONG_BLOCK, hidden_variance, overlap_ratio
-from fairlib.evaluation.held_out import HeldOut
+from fairlib.evaluation.scores import Test, is_default
+from fairlib.evaluation.uncertainty.correction import LONG_BLOCK, hidden_variance, overlap_ratio
+from fairlib.evaluation.uncertainty.held_out import HeldOut
 from fairlib.folds import Folds
 from fairlib.stats import Difference, Interval
 from fairlib.stats.autocorrelation import doubt_about_blocks

@@ -14,18 +14,18 @@ from sklearn.model_selection import KFold, PredefinedSplit, TunedThresholdClassi
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from fairlib.evaluation.inner_loop import (
+from fairlib.evaluation.designs.splits import class_counts
+from fairlib.evaluation.models.inner_loop import (
     DEFAULT_K,
     has_inner_loop,
     leaves_kind_open,
     splits_by_class,
 )
-from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.own_metric import is_search, tuning_metric
 from fairlib.evaluation.parts import Part, parts_of
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.scorer_checks import require_sound_scorer
-from fairlib.evaluation.splits import class_counts
+from fairlib.evaluation.scoring.metric import Metric
+from fairlib.evaluation.scoring.own_metric import is_search, tuning_metric
+from fairlib.evaluation.scoring.scorer_checks import require_sound_scorer
 from fairlib.folds import Folds
 from fairlib.stats.inputs import ONE_TEST_SET
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairlib.evaluation.fitting import Failure, Setting
-from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.predicted_rows import PredictedRows
-from fairlib.evaluation.prediction import Prediction
+from fairlib.evaluation.models.fitting import Failure, Setting
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scoring.metric import Metric
+from fairlib.evaluation.scoring.prediction import Prediction
+from fairlib.evaluation.uncertainty.predicted_rows import PredictedRows
 from fairlib.folds import Folds
 from fairlib.stats.influence import Linearised
 from fairlib.stats.inputs import Floats

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from fairlib.columns import dated_index, label_codes
-from fairlib.evaluation.copies import find_copies
-from fairlib.evaluation.design import frozen
-from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.seeds import seeded_splitter, shuffles_unseeded
-from fairlib.evaluation.splits import first_divided, require_whole_groups
-from fairlib.evaluation.time_order import (
+from fairlib.evaluation.designs.copies import find_copies
+from fairlib.evaluation.designs.from_splits import frozen
+from fairlib.evaluation.designs.splits import first_divided, require_whole_groups
+from fairlib.evaluation.designs.time_order import (
     following,
     gap_of,
     require_an_agreeing_column,
     require_undated,
     time_implied,
 )
+from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.seeds import seeded_splitter, shuffles_unseeded
 from fairlib.folds import Folds, group_folds, shuffled_folds, stratified_folds
 
 _DEFAULT_K = 5

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 
 from fairlib.columns import label_codes
+from fairlib.evaluation.designs.splits import Splits, class_counts, draw, require_sound
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.splits import Splits, class_counts, draw, require_sound
 from fairlib.folds import Design, Folds
 
 

@@ -14,11 +14,11 @@ from sklearn.multioutput import ClassifierChain, RegressorChain
 from sklearn.preprocessing import TargetEncoder
 
 from fairlib.columns import label_codes
-from fairlib.evaluation.metric import Metric
-from fairlib.evaluation.own_metric import tuning_metric
+from fairlib.evaluation.designs.splits import Splits, class_counts, draw
 from fairlib.evaluation.parts import Part
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.splits import Splits, class_counts, draw
+from fairlib.evaluation.scoring.metric import Metric
+from fairlib.evaluation.scoring.own_metric import tuning_metric
 from fairlib.folds import forward_blocks
 
 DEFAULT_K = 5

@@ -10,11 +10,11 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from fairlib.evaluation.inner_loop import InnerLoop, has_inner_loop
-from fairlib.evaluation.nested_splitter import NestedSplitter, TrainingSets
-from fairlib.evaluation.own_metric import is_search, tuning_metric
+from fairlib.evaluation.models.inner_loop import InnerLoop, has_inner_loop
+from fairlib.evaluation.models.nested_splitter import NestedSplitter, TrainingSets
 from fairlib.evaluation.parts import parts_of
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scoring.own_metric import is_search, tuning_metric
 
 Setting = dict[str, Any]
 Failure = tuple[Setting, str]  # a candidate, and why it has no score

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from fairlib.evaluation.formula import Formula
-from fairlib.evaluation.prediction import Prediction
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scoring.formula import Formula
+from fairlib.evaluation.scoring.prediction import Prediction
 
 _SPELLING = {"roc auc": "ROC AUC", "r2": "R²", "d2": "D²", "f1": "F1", "brier": "Brier"}
 

@@ -1,0 +1,1 @@
+"""The outer folds: what the user wrote, or what suits the rows."""

@@ -1,0 +1,1 @@
+"""What a metric is, and which scorers are sound."""

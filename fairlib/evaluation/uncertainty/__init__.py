@@ -1,0 +1,1 @@
+"""From what each model did on the test rows to the standard error of a score or a gap."""
