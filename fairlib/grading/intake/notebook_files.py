@@ -6,10 +6,10 @@ from typing import Any
 
 from nbformat import NotebookNode, from_dict
 
-from fairlib.authoring.assignment import HANDOUT_IMPORT, Assignment, Slot, load_assignment
-from fairlib.authoring.labels import OPEN_LESSON, checked_exercise, same_text
-from fairlib.course.cell_names import names_in
+from fairlib.authoring.assignment import HANDOUT_IMPORT, Assignment, load_assignment
+from fairlib.authoring.labels import OPEN_LESSON
 from fairlib.course.folder import Course
+from fairlib.grading.run.handed_out import answers_found
 
 MAX_CELLS = 2_000
 MAX_CODE_CHARACTERS = 1_000_000
@@ -97,20 +97,3 @@ def _share_found(notebook: NotebookNode, assignment: Assignment) -> float:
         answers = {slot.answer or slot for slot in marked if slot.answer or slot.role == "written"}
         shares.append(len(answers & found) / max(len(answers), 1))
     return max(shares)
-
-
-def answers_found(notebook: NotebookNode, assignment: Assignment) -> list[Slot]:
-    """The lesson's answers of which the notebook shows a trace."""
-    traces, defined = set[str | None](), set[str]()
-    for cell in notebook.cells:
-        traces |= {*cell.metadata.was, checked_exercise(cell), same_text(cell.source)}
-        if cell.cell_type == "code":
-            defined |= names_in(cell.source).binds
-    tests = [t for t in assignment.with_role("test") if traces & {t.id, same_text(t.cell.source)}]
-    return [
-        slot
-        for slot in assignment.with_role("answer", "written")
-        if slot.id in traces
-        or any(test.answer is slot for test in tests)
-        or (slot.needs and slot.needs <= defined)
-    ]

@@ -16,8 +16,8 @@ from fairlib.authoring.editions import (
     marks_in,
     merged,
 )
-from fairlib.authoring.labels import OPEN_LESSON, same_text
-from fairlib.grading.intake.notebook_files import answers_found
+from fairlib.authoring.labels import OPEN_LESSON, checked_exercise, same_text
+from fairlib.course.cell_names import names_in
 from fairlib.grading.run.rebuild import Rebuilt, named_ids, rebuild
 
 
@@ -142,3 +142,20 @@ def _slots_as_handed_out(
 
 def _text(cell: NotebookNode) -> str:
     return same_text(OPEN_LESSON.sub("", cell.source))
+
+
+def answers_found(notebook: NotebookNode, assignment: Assignment) -> list[Slot]:
+    """The lesson's answers of which the notebook shows a trace."""
+    traces, defined = set[str | None](), set[str]()
+    for cell in notebook.cells:
+        traces |= {*cell.metadata.was, checked_exercise(cell), same_text(cell.source)}
+        if cell.cell_type == "code":
+            defined |= names_in(cell.source).binds
+    tests = [t for t in assignment.with_role("test") if traces & {t.id, same_text(t.cell.source)}]
+    return [
+        slot
+        for slot in assignment.with_role("answer", "written")
+        if slot.id in traces
+        or any(test.answer is slot for test in tests)
+        or (slot.needs and slot.needs <= defined)
+    ]
