@@ -18,7 +18,7 @@ _DECLARATION = re.compile(r"<!--\s*(?:inputs|cited):(.*?)-->", re.DOTALL)
 _SOURCE = re.compile(r"<!--\s*from:\s*(.*?)\s*-->")
 _NOT_RESULTS = re.compile(
     r"\b(?:lessons?|exercises?|sections?)\s+\d+(?:\.\d+)?(?:(?:, | and | to |–)\d+\b(?!\.\d))*"
-    r"|\b\d\d · |https?://\S+|\b10\.\d{4,}/\S+",
+    r"|\b\d\d (?=· |[A-Z])|https?://\S+|\b10\.\d{4,}/\S+",
     re.IGNORECASE,
 )
 _HEADING_NUMBER = re.compile(r"^(#+ +)\d+(?:\.\d+)*\b", re.MULTILINE)
