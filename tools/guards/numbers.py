@@ -18,7 +18,7 @@ _DECLARATION = re.compile(r"<!--\s*(?:inputs|cited):(.*?)-->", re.DOTALL)
 _SOURCE = re.compile(r"<!--\s*from:\s*(.*?)\s*-->")
 _NOT_RESULTS = re.compile(
     r"\b(?:lessons?|exercises?|sections?)\s+\d+(?:\.\d+)?(?:(?:, | and | to |–)\d+\b(?!\.\d))*"
-    r"|\b\d\d (?=· |[A-Z])|https?://\S+|\b10\.\d{4,}/\S+",
+    r"|https?://\S+|\b10\.\d{4,}/\S+",
     re.IGNORECASE,
 )
 _HEADING_NUMBER = re.compile(r"^(#+ +)\d+(?:\.\d+)*\b", re.MULTILINE)
@@ -47,8 +47,8 @@ def unverified(markdown: str, printed: set[Decimal]) -> list[str]:
 
 def _prose(markdown: str) -> str:
     page = rendered(_HEADING_NUMBER.sub(r"\1", GIVEN_IN_TEXT.sub("", TIME_LINE.sub("", markdown))))
-    for code in page(["code", "pre"]):
-        code.clear()
+    for no_result in page.select('code, pre, a[href$=".ipynb"]'):
+        no_result.clear()
     alt_texts = [str(image.get("alt", "")) for image in page("img")]
     text = " ".join([page.get_text(" "), *alt_texts])
     text = text.replace("{,}", ",").replace(r"\%", "%")
