@@ -48,6 +48,7 @@ def test_the_default_keeps_its_false_alarms_in_every_case():
     [
         ("35% minority", "neg_log_loss", "logistic"),
         ("35% minority", "f1", "full tree"),
+        ("regression", "neg_root_mean_squared_error", "ridge"),
         ("15 groups", "roc_auc", "full tree"),
     ],
 )
