@@ -57,14 +57,16 @@ def recognise(notebook: NotebookNode, course: Course) -> str:
     named = opened & set(course.lessons())
     if opened and not named:
         raise Unreadable(f"is lesson {min(opened)[:60]}, which this course does not have")
-    shares = {
-        lesson: _share_found(notebook, load_assignment(course, lesson))
-        for lesson in named or course.lessons()
+    assignments = [load_assignment(course, lesson) for lesson in named or course.lessons()]
+    # A lesson with one answer fits many notebooks, so the count decides among those that fit.
+    counts = {
+        assignment.name: len(answers_found(notebook, assignment))
+        for assignment in assignments
+        if named or _share_found(notebook, assignment) >= 0.5
     }
-    best = max(shares.values())
-    likeliest = [lesson for lesson, share in shares.items() if share == best]
-    if best < (0 if named else 0.5):
+    if not counts:
         raise Unreadable("is a notebook, but not one of this course's lessons")
+    likeliest = [lesson for lesson, count in counts.items() if count == max(counts.values())]
     if len(likeliest) > 1:
         raise Unreadable(f"could be any of {', '.join(sorted(likeliest))}")
     return likeliest[0]

@@ -5,9 +5,10 @@ import inspect
 import os
 import sqlite3
 import sysconfig
+from unittest import mock
 
 from classroom import ASSIGNMENT, LESSON, Work, hand_in
-from nbgrader import api, utils
+from nbgrader import api
 from nbgrader.converters import Autograde, GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from pytest import fixture
@@ -56,7 +57,9 @@ def theirs(tmp_path_factory, ours):
     for name, content in read_files(ours.root / "source").items():
         write_whole(folder.root / "source" / name, content)
     hand_in(folder.root / "submitted", "ada", Work(), f"{LESSON}/{LESSON}.ipynb")
-    with utils.setenv(PATH=sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]):
+    with mock.patch.dict(
+        os.environ, PATH=sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+    ):
         run(GenerateAssignment, configure(Config()), folder)
     no_steps = {"sanitize_preprocessors": [], "autograde_preprocessors": []}
     run(Autograde, Config({"Autograde": no_steps}), folder)

@@ -261,10 +261,10 @@ def test_limits(tmp_path, monkeypatch):
         take_zip(tmp_path, files)
 
 
-def test_an_unreadable_resubmission_under_another_name_takes_the_old_ones_place(tmp_path):
+def test_an_unreadable_resubmission_under_another_name_is_noted_on_the_same_lesson(tmp_path):
     take_zip(tmp_path, {f"ada_1_5_{FILE}": SOLVED})
     (record,) = take_zip(tmp_path, {"ada_1_6_final.pdf": b"%PDF"}).values()
-    assert (record.lesson, record.problem) == (LESSON, "final.pdf is a PDF, not a notebook")
+    assert (record.lesson, record.unread) == (LESSON, "final.pdf is a PDF, not a notebook")
 
 
 @given(st.text(min_size=1))
