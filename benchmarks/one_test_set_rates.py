@@ -94,8 +94,9 @@ def rates(metric, design, skill, n_jobs=1, n_sets=N_SETS):
     rng = np.random.default_rng(design.items)
     worse, truth = skill - 0.4, partial(true_score, metric)
     a, b = (truth(each, bool(design.clusters), design.runs != (1, 1)) for each in (skill, worse))
+    costly = design.items >= 3000 or (metric == "RMSE" and design.items == 100)
     found = {"false alarms": [], "gap coverage": [], "score coverage": [], "power": []}
-    for _ in range(n_sets if design.items < 3000 else n_sets // 2):
+    for _ in range(n_sets // 2 if costly else n_sets):
         equal = draw(metric, design, (skill, skill), rng)
         found["false alarms"].append(equal.gap("a", "b").decided)
         low, high = equal.metric.bounds if equal.doubt("a") else equal.interval("a")
