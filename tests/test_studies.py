@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import fairlib as fl
-from benchmarks import cells, error_rates, error_rates_tables, nested_coverage
+from benchmarks import cells, error_rates, error_rates_tables, nested_coverage, one_test_set_rates
 from benchmarks.error_rates_default_tables import cases
 from benchmarks.error_rates_fits import kept
 from benchmarks.error_rates_learners import COLUMNS, SETTINGS
@@ -30,6 +30,7 @@ def page(name):
     [
         ("error_rates", error_rates.CELLS, "error-rates.md", error_rates_tables.tables),
         ("nested_coverage", nested_coverage.CELLS, "methods.md", nested_coverage.tables),
+        ("one_test_set", one_test_set_rates.CELLS, "one-test-set.md", one_test_set_rates.tables),
     ],
 )
 def test_the_docs_show_the_stored_results(study, all_cells, name, tables):
@@ -98,6 +99,12 @@ def test_a_stored_cell_comes_out_of_todays_code():
     assert "false alarms: corrected-t" in found
     for name, estimate in found.items():
         assert estimate.value == approx(stored[name][0], abs=2e-3)
+
+
+def test_a_stored_cell_on_one_test_set_comes_out_of_todays_code():
+    name = "accuracy, middling; 100 items"
+    for figure, estimate in one_test_set_rates.CELLS[name]().items():
+        assert estimate.value == approx(cells.load("one_test_set")[name][figure][0], abs=2e-3)
 
 
 def test_a_stopped_study_resumes_at_the_first_missing_cell(tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ from pytest import approx
 from scipy import stats as scipy_stats
 
 from fairlib import stats
+from fairlib.stats.one_test_set import mcnemar_p
 
 
 def reference(name):
@@ -72,13 +73,15 @@ def test_five_by_two_matches_mlxtend(case):
     assert found == approx(case["expected"], abs=6e-4)
 
 
-def test_the_documented_route_to_mcnemar_matches_mlxtend():
+def test_mcnemars_test_matches_mlxtend():
+    def p_value(case):
+        (_, only_a), (only_b, _) = case["table"]
+        a_is_right = np.arange(only_a + only_b) < only_a
+        return mcnemar_p(a_is_right, ~a_is_right)
+
     exact, approximate = MLXTEND["mcnemar"]
-    (_, only_a), (only_b, _) = exact["table"]
-    assert scipy_stats.binomtest(only_b, only_a + only_b).pvalue == approx(exact["exact_p"])
-    (_, only_a), (only_b, _) = approximate["table"]
-    p_value = scipy_stats.binomtest(only_b, only_a + only_b).pvalue
-    assert p_value == approx(approximate["p"], abs=1e-3)
+    assert p_value(exact) == approx(exact["exact_p"])
+    assert p_value(approximate) == approx(approximate["p"], abs=1e-3)
 
 
 def demsar_table():
