@@ -246,5 +246,5 @@ def test_frames_say_that_a_loss_is_negated():
 
 
 def test_one_split_is_sent_to_the_route_for_one_test_set():
-    with pytest.raises(ValueError, match="McNemar's exact test"):
+    with pytest.raises(ValueError, match="evaluate_predictions"):
         fl.compare(scored(folds=ShuffleSplit(1, random_state=0)))

@@ -149,6 +149,6 @@ def test_series_whose_labels_do_not_pair_up_are_refused(labels):
 @pytest.mark.parametrize("design", [{}, {"k": 5}, {"n_train": 800, "n_test": 200}])
 def test_scores_of_single_rows_are_sent_to_the_route_for_one_test_set(design):
     a, b = np.random.default_rng(0).random((2, 200)) < 0.8
-    with pytest.raises(ValueError, match="McNemar's exact test"):
+    with pytest.raises(ValueError, match="evaluate_predictions"):
         difference(a, b, **design)
     assert difference(a, b, k=200).n_splits == 200  # leave-one-out does score single rows
