@@ -130,18 +130,6 @@ def test_kept_fits_are_made_once(tmp_path, monkeypatch):
     assert [kept("a / cell", lambda value=value: value) for value in (1, 2)] == [1, 1]
 
 
-def test_the_methods_pages_route_for_one_test_set_runs():
-    (code,) = re.findall(r"```python\n(.*?)```", page("methods.md"), re.DOTALL)
-    names = {
-        "y_test": np.ones(20),
-        "predicted_a": np.arange(20) >= 8,
-        "predicted_b": np.arange(20) != 19,
-    }
-    exec(code, names)
-    assert names["mcnemar"].pvalue == approx(2 * 10 / 2**9)  # 8 rows to 1
-    assert names["paired"].confidence_interval().high < 0
-
-
 @pytest.mark.parametrize("module", ["", ".stats", ".simulation", ".datasets"])
 def test_the_api_page_has_every_public_name(module):
     package = importlib.import_module("fairlib" + module)

@@ -14,6 +14,9 @@ from tools.printed import moved_numbers, output_text
 
 def pytest_itemcollected(item: pytest.Item) -> None:
     if isinstance(item, IPyNbCell):
+        if item.cell.outputs:
+            # A learner's copy shows outputs in cells with no number, which nbval would not compare.
+            item.cell.execution_count = item.cell.execution_count or item.cell_num + 1
         compare = item.compare_outputs
         # Live widgets are never stored, so they are left out of the comparison too.
         item.compare_outputs = lambda new, old: compare(stored_outputs(new), old)
