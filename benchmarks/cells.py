@@ -42,7 +42,7 @@ def run_missing(study: str, cells: Mapping[str, Cell], redo: str | None, n_jobs:
         print(
             f"{name}: {time.process_time() - started:.0f} CPU seconds in this process", flush=True
         )
-    return results
+    return {name: results[name] for name in cells if name in results}
 
 
 def with_tables(page: str, tables: Mapping[str, str]) -> str:
