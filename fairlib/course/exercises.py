@@ -160,11 +160,26 @@ class Exercise(ABC):
         return self.judge(request, observe(request, namespace))
 
 
+@dataclass(frozen=True)
+class Redraw:
+    """How to pose an exercise on other givens. `fairlib.course.draws.drawn` makes one."""
+
+    draw: Callable[..., dict[str, Any]]
+    pose: Callable[..., "Values"]
+    costly: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class Values(Exercise):
-    """The learner assigns a value to each name in `answers`. They are judged in order."""
+    """The learner assigns a value to each name in `answers`. They are judged in order.
+
+    `teaches` is false for drawn givens that would spoil the exercise, such as those that put a
+    verdict on a knife's edge. No learner is given them.
+    """
 
     answers: Mapping[str, Number | Choice]
+    teaches: bool = True
+    redraw: Redraw | None = None
 
     @property
     def needs(self) -> tuple[str, ...]:

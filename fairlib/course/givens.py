@@ -84,6 +84,8 @@ def _literal(value: Any, column: int) -> str:
                 lines.append("")
             lines[-1] += ", " * bool(lines[-1]) + item
         return "[" + next_line.join(lines) + "]"
+    if isinstance(value, range):
+        return repr(value).replace("range(0, ", "range(") if value.step == 1 else repr(value)
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
     return "np.nan" if value != value else repr(plain(value))

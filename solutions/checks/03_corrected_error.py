@@ -13,6 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fairlib as fl
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 
 NAIVE = "This is the naive standard error: the 1/(k−1) term is missing."
@@ -121,8 +123,8 @@ def repeats_to_pass(critical: Callable[[np.ndarray], Any]) -> Callable[..., int]
 
 
 def correlated_designs(rng: np.random.Generator) -> list[dict[str, Any]]:
-    drawn = [(int(rng.integers(3, 200)), round(rng.uniform(0.05, 0.45), 2)) for _ in range(3)]
-    return [{"J": J, "rho": rho} for J, rho in [(10, 0.0), (25, 0.2), *drawn]]
+    designs = [(int(rng.integers(3, 200)), round(rng.uniform(0.05, 0.45), 2)) for _ in range(3)]
+    return [{"J": J, "rho": rho} for J, rho in [(10, 0.0), (25, 0.2), *designs]]
 
 
 def accuracies_on_digits() -> tuple[float, float]:
@@ -201,36 +203,50 @@ def judge_rates(rates: Any, k: int, repeats: int, n_sets: int, **_: Any) -> Mist
 
 
 VERDICTS = ["better", "worse", "undecided"]
-STEPS = np.array([7, 2, 8, -1, 5, 9, 4, 0])
-STEPS_S = STEPS.std(ddof=1)
-PAPER_GAP, PAPER_S = 0.006, 0.02
 MANY_SPLITS = 100
 COLLEAGUE_GAP, COLLEAGUE_S, COLLEAGUE_SPLITS = 0.011, 0.016, 50
 COLLEAGUE_SE = COLLEAGUE_S * factor(COLLEAGUE_SPLITS, 1 / (COLLEAGUE_SPLITS - 1))
 LOGISTIC_ON_DIGITS, NEIGHBOUR_ON_DIGITS = accuracies_on_digits()
 
-EXERCISES = [
-    Values(
+
+def draw_differences(dice: Dice) -> dict[str, Any]:
+    """A whole mean keeps the squares easy on paper."""
+    first = [dice.integer(-4, 12) for _ in range(7)]
+    last = dice.choice([value for value in range(-4, 13) if (sum(first) + value) % 8 == 0])
+    return {"your_differences": np.array(dice.sample([*first, last]))}
+
+
+@drawn(draw_differences, your_differences=np.array([7, 2, 8, -1, 5, 9, 4, 0]))
+def corrected_steps(your_differences: np.ndarray) -> Values:
+    gap, s = your_differences.mean(), your_differences.std(ddof=1)
+    naive_ratio, ratio = gap / (s * factor(8, 0)), gap / (s * factor(8, 1 / 3))
+    return Values(
         "corrected_steps",
         title="The same steps, on new numbers",
         stars=1,
-        givens={"your_differences": STEPS},
+        teaches=naive_ratio > 2.2 and ratio < 1.8,
         answers={
             "your_gap": Number(
-                STEPS.mean(),
-                [Mistake("dropped-sign", np.abs(STEPS).mean(), "A loss counts as negative.")],
-            ),
-            "your_s": Number(
-                STEPS_S,
+                gap,
                 [
-                    Mistake("divides-by-j", STEPS.std(), DIVIDES_BY_J),
-                    Mistake("variance", STEPS_S**2, "That is s². Take its square root."),
+                    Mistake(
+                        "dropped-sign",
+                        np.abs(your_differences).mean(),
+                        "A loss counts as negative.",
+                    )
                 ],
             ),
-            "your_naive_se": naive_error(STEPS_S, n_splits=8, k=4),
-            "your_corrected_se": corrected_error(STEPS_S, n_splits=8, k=4),
+            "your_s": Number(
+                s,
+                [
+                    Mistake("divides-by-j", your_differences.std(), DIVIDES_BY_J),
+                    Mistake("variance", s**2, "That is s². Take its square root."),
+                ],
+            ),
+            "your_naive_se": naive_error(s, n_splits=8, k=4),
+            "your_corrected_se": corrected_error(s, n_splits=8, k=4),
             "your_decided": Number(
-                STEPS.mean() > 2 * STEPS_S * factor(8, 1 / 3),
+                ratio > 2,
                 [Mistake("naive-verdict", True, "Hold the gap against two *corrected* SEs.")],
             ),
         },
@@ -239,27 +255,33 @@ EXERCISES = [
             "For s, divide the squared distances by J−1. The naive standard error is s·√(1/J), "
             "and the corrected one has 1/(k−1) under the root too.",
         ],
-        explanation="The gap is over three naive standard errors from zero, but under two "
-        "corrected ones, so it is undecided.",
-    ),
-    Values(
+        explanation=f"The gap is {naive_ratio:.1f} naive standard errors from zero, but only "
+        f"{ratio:.1f} corrected ones, so it is undecided.",
+    )
+
+
+def draw_paper(dice: Dice) -> dict[str, Any]:
+    return {"paper_gap": dice.uniform(0.003, 0.02, 4), "paper_s": dice.uniform(0.012, 0.045, 3)}
+
+
+@drawn(draw_paper, paper_gap=0.006, paper_s=0.02)
+def hundred_splits(paper_gap: float, paper_s: float) -> Values:
+    naive_ratio = paper_gap / (paper_s * factor(100, 0))
+    ratio = paper_gap / (paper_s * factor(100, 1 / 9))
+    return Values(
         "hundred_splits",
         title="A hundred splits",
         stars=1,
-        givens={"paper_gap": PAPER_GAP, "paper_s": PAPER_S},
+        teaches=naive_ratio > 2.2 and ratio < 1.8,
         answers={
-            "paper_naive_se": naive_error(PAPER_S, n_splits=100, k=10),
-            "paper_corrected_se": corrected_error(PAPER_S, n_splits=100, k=10),
+            "paper_naive_se": naive_error(paper_s, n_splits=100, k=10),
+            "paper_corrected_se": corrected_error(paper_s, n_splits=100, k=10),
             "paper_ratio": Number(
-                PAPER_GAP / (PAPER_S * factor(100, 1 / 9)),
+                ratio,
                 [
+                    Mistake("naive-verdict", naive_ratio, "Divide by the *corrected* SE."),
                     Mistake(
-                        "naive-verdict",
-                        PAPER_GAP / (PAPER_S * factor(100, 0)),
-                        "Divide by the *corrected* SE.",
-                    ),
-                    Mistake(
-                        "gap-over-s", PAPER_GAP / PAPER_S, "Divide by the corrected SE, not by s."
+                        "gap-over-s", paper_gap / paper_s, "Divide by the corrected SE, not by s."
                     ),
                 ],
                 tolerance=0.006,  # the SE may have been rounded to two digits first
@@ -269,9 +291,14 @@ EXERCISES = [
             "J and k are different numbers here.",
             "J is folds times repeats. The corrected standard error is s·√(1/J + 1/(k−1)).",
         ],
-        explanation="The paper's gap is three naive standard errors from zero, and not even one "
-        "corrected one.",
-    ),
+        explanation=f"The paper's gap is {naive_ratio:.1f} naive standard errors from zero, and "
+        f"only {ratio:.1f} corrected ones.",
+    )
+
+
+EXERCISES = [
+    corrected_steps,
+    hundred_splits,
     Function(
         "error_from_splits",
         title="Any splits",

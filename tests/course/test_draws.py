@@ -1,0 +1,77 @@
+"""Every exercise that can be drawn again, on draws other than the lesson's own."""
+
+import re
+from functools import cache
+
+import nbformat
+import pytest
+
+from fairlib.course.dice import Dice
+from fairlib.course.drawing_code import dice_code, drawing_code
+from fairlib.course.folder import Course
+from fairlib.course.givens import GIVEN_IN_CODE, Givens
+from tools.draws import Trial, drawn_exercises
+
+COURSE = Course.shipped()
+
+each_drawn = pytest.mark.parametrize(
+    ("lesson", "name"),
+    [(lesson, e.id) for lesson in COURSE.lessons() for e in drawn_exercises(COURSE, lesson)],
+)
+
+
+@cache
+def trial(lesson, name):
+    exercise = COURSE.exercises(lesson)[name]
+    return Trial.of(exercise, 2 if exercise.redraw.costly else 300)
+
+
+@cache
+def cells_of(lesson):
+    return nbformat.read(COURSE.master(lesson), as_version=4).cells
+
+
+def answer_cell(lesson, name):
+    return next(cell for cell in cells_of(lesson) if cell.id == f"{name}_answer")
+
+
+@each_drawn
+def test_draws_teach_and_a_classmates_answers_fail(lesson, name):
+    assert trial(lesson, name).faults() == []
+
+
+@each_drawn
+def test_the_masters_solution_is_right_on_other_givens(lesson, name):
+    setup = next(cell for cell in cells_of(lesson) if cell.cell_type == "code")
+    imported = {"__name__": "__main__"}
+    exec(setup.source, imported)
+    for variant in trial(lesson, name).sound[:25]:
+        namespace = dict(imported)
+        exec(Givens(variant.givens).into_code(answer_cell(lesson, name).source), namespace)
+        verdict = variant.check(namespace)
+        assert verdict.state == "right", (variant.givens, verdict)
+
+
+@each_drawn
+def test_a_draw_changes_only_the_givens_and_the_answers(lesson, name):
+    original = COURSE.exercises(lesson)[name]
+    assert original.teaches
+    for variant in trial(lesson, name).sound:
+        assert variant.givens.keys() == original.givens.keys()
+        for same in ("id", "title", "stars", "needs", "hints"):
+            assert getattr(variant, same) == getattr(original, same)
+
+
+@each_drawn
+def test_the_task_quotes_and_takes_only_its_own_givens(lesson, name):
+    cells, answer = cells_of(lesson), answer_cell(lesson, name)
+    task, givens = cells[cells.index(answer) - 1], trial(lesson, name).sound[0].givens
+    assert set(GIVEN_IN_CODE.findall(answer.source)) <= givens.keys()
+    assert not re.search(r"\{\{ ", Givens(givens).into_text(task.source))
+
+
+@each_drawn
+def test_the_copied_code_draws_the_same_givens(lesson, name):
+    draw, namespace = COURSE.exercises(lesson)[name].redraw.draw, {}
+    exec(f"{dice_code()}\n{drawing_code(draw, 'copied')}", namespace)
+    assert repr(namespace["copied"](namespace["Dice"]("ada"))) == repr(draw(Dice("ada")))
