@@ -1,6 +1,5 @@
 """Score several models on the same splits."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,16 +11,14 @@ from fairlib.evaluation._fast.searches import FastSearches
 from fairlib.evaluation.designs.outer_folds import outer_folds
 from fairlib.evaluation.fold_scores import FoldScores
 from fairlib.evaluation.jobs import Job, run_job
-from fairlib.evaluation.models.model_defaults import completed
+from fairlib.evaluation.models.prepared import prepare
 from fairlib.evaluation.repeated_warnings import collected, issue_once
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.scoring.own_metric import common_metric
 from fairlib.evaluation.scoring.scorer_checks import require_sound_scorer
-from fairlib.evaluation.seeds import is_unseeded, seeded
 from fairlib.evaluation.uncertainty.held_out import HeldOut
 from fairlib.evaluation.undefined_scores import lacking_a_class, settled
-from fairlib.folds import Folds
 
 
 def evaluate(
@@ -40,7 +37,8 @@ def evaluate(
     Parameters
     ----------
     models : mapping of name to estimator
-        They are cloned, never changed.
+        They are cloned, never changed. In 4-fold to 10-fold cross-validation, a search with no
+        `cv` tunes on the other outer folds, which halves its fits.
     X, y : array, data frame, sparse matrix or list
         Rows are taken by position.
     folds : Folds, splitter, list of (train, test) or int, optional
@@ -79,21 +77,21 @@ def evaluate(
     classify = any(map(is_classifier, models.values()))
     with collected() as caught:
         folds, rows, of_folds = outer_folds(folds, rows, classify)
-        prepared, of_models = _prepared(models, rows, folds, scoring)
+        prepared, of_models = prepare(models, rows, folds, scoring)
         metric = with_direct_score(asked or common_metric(models))
         require_sound_scorer(metric, rows, classify)
         lacking = lacking_a_class(folds, rows, metric)
         # Ordered by split, then model, so that the pace of the first jobs predicts the rest.
         jobs = [
-            Job(name, prepared[name][number], number, split, lacking[number])
-            for number, split in enumerate(folds)
-            for name in models
+            Job(name, model.by_split[n], n, split, lacking[n], model.winner_from[n])
+            for n, split in enumerate(folds)
+            for name, model in prepared.items()
         ]
         searches = FastSearches(jobs, rows, metric)
         with running(n_jobs, len(searches.tasks) + len(jobs), rows) as runner:
             jobs = searches.tuned_jobs(runner.run(searches.tasks))
             finished = runner.run([(run_job, job, metric) for job in jobs])
-        to_ship = {name: by_split[0] for name, by_split in prepared.items()}
+        to_ship = {name: model.to_ship for name, model in prepared.items()}
         outcomes = {}
         for place, (name, model) in enumerate(to_ship.items()):
             held_out = HeldOut(model, finished[place :: len(models)], folds, metric, rows)
@@ -108,25 +106,3 @@ def _require_estimators(models: Mapping[str, Any]) -> None:
     for name, model in models.items():
         if isinstance(model, type) or not hasattr(model, "fit"):
             raise TypeError(f"Model {name!r} must be an instance of an estimator, not {model!r}.")
-
-
-def _prepared(
-    models: Mapping[str, Any], rows: Rows, folds: Folds, scoring: Any
-) -> tuple[dict[str, list[Any]], list[str]]:
-    """Each model as it is fitted on each split, and a sentence for each choice made."""
-    prepared = {}
-    names_by_sentence = defaultdict(list)
-    for name, given in models.items():
-        try:
-            model, sentences = completed(given, rows, folds, scoring)
-        except ValueError as refusal:
-            raise ValueError(f"Model {name!r} cannot be evaluated. {refusal}") from refusal
-        if is_unseeded(model):
-            prepared[name] = [seeded(model, number) for number in range(len(folds))]
-            sentences.append("The missing seeds of {} follow from the number of the split.")
-        else:
-            prepared[name] = [model] * len(folds)
-        for sentence in dict.fromkeys(sentences):
-            names_by_sentence[sentence].append(repr(name))
-    chosen = [s.replace("{}", ", ".join(names), 1) for s, names in names_by_sentence.items()]
-    return prepared, chosen

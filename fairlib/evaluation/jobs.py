@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fairlib.evaluation.models.fitting import Failure, Setting, choice_of, fit
+from fairlib.evaluation.models.fitting import Failure, Setting, choice_of, configured, fit
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.scoring.prediction import Prediction
@@ -19,13 +19,17 @@ from fairlib.folds import Split
 
 @dataclass(frozen=True)
 class Job:
-    """If a search was tuned ahead of its job, `model` is the winner and `choice` its setting."""
+    """If a search was tuned ahead of its job, `model` is the winner and `choice` its setting.
+
+    `winner_from` is the search's estimator with this split's seeds, if it tunes with others.
+    """
 
     name: str
     model: Any
     number: int
     split: Split
     lacks_a_class: bool
+    winner_from: Any = None
     choice: Setting | None = None
     failures: list[Failure] = field(default_factory=list)
 
@@ -36,6 +40,8 @@ def run_job(rows: Rows, job: Job, metric: Metric) -> Outcome:
     with blamed_on(job), global_seed(job.number):
         train, test = rows.split(job.model, *job.split)
         fitted = fit(job.model, train)
+        if job.winner_from is not None:
+            fitted.best_estimator_ = fit(configured(job.winner_from, fitted.best_params_), train)
         choice, failures = choice_of(fitted) if job.choice is None else (job.choice, job.failures)
         if job.lacks_a_class:
             score, prediction = np.nan, Prediction.of(fitted, metric.method(fitted), test.X)

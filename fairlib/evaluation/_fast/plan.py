@@ -5,7 +5,6 @@ from numbers import Integral
 from typing import Any
 
 from sklearn import get_config
-from sklearn.base import clone
 from sklearn.model_selection import (
     GridSearchCV,
     ParameterGrid,
@@ -18,7 +17,7 @@ from sklearn.utils import get_tags
 from fairlib.evaluation._fast.direct_scores import with_direct_score
 from fairlib.evaluation._fast.shortcuts import shortcut_for
 from fairlib.evaluation._fast.shortcuts.shortcut import Shortcut
-from fairlib.evaluation.models.fitting import Setting
+from fairlib.evaluation.models.fitting import Setting, configured
 from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.scoring.own_metric import own_metric, tuning_metric
 
@@ -128,11 +127,6 @@ def _add(branch: Branch, number: int, steps: list[tuple[Any, Setting]], metric: 
             raise TypeError("the scorer must see the whole pipeline")
         branch.families[key] = Family(shortcut, with_direct_score(metric))
     branch.families[key].models[number] = model
-
-
-def configured(estimator: Any, setting: Setting) -> Any:
-    """An unfitted copy of `estimator` with a setting applied, as a search makes it."""
-    return clone(estimator).set_params(**clone(setting, safe=False))
 
 
 def _key(step: Any, options: Setting) -> tuple:

@@ -9,9 +9,10 @@ import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
 from fairlib.evaluation._fast.candidates import ScoreOrCause, choose, score_candidates
-from fairlib.evaluation._fast.plan import Plan, configured, plan_for
+from fairlib.evaluation._fast.plan import Plan, plan_for
 from fairlib.evaluation._fast.runner import Task
 from fairlib.evaluation.jobs import Job, blamed_on
+from fairlib.evaluation.models.fitting import configured
 from fairlib.evaluation.models.inner_loop import InnerLoop, has_inner_loop
 from fairlib.evaluation.parts import parts_of
 from fairlib.evaluation.rows import Rows
@@ -22,14 +23,14 @@ class FastSearches:
     """The inner loops of the jobs whose search has a plan. Other jobs pass through unchanged."""
 
     def __init__(self, jobs: list[Job], rows: Rows, metric: Metric) -> None:
-        # Jobs that hold the same model share its plan. A scorer that inspects the model must be
+        # Jobs that hold the same search share its plan. A scorer that inspects the model must be
         # shown the search itself, not its winner, so then there are no plans.
-        models = {id(job.model): job.model for job in jobs if not metric.inspects_model}
+        models = {_search_key(job): job.model for job in jobs if not metric.inspects_model}
         plans = {key: plan_for(m) for key, m in models.items() if not _nests_loops(m, rows)}
         self.tasks: list[Task] = []
         self._jobs: list[tuple[Job, Plan | None, int]] = []
         for job in jobs:
-            plan = plans.get(id(job.model))
+            plan = plans.get(_search_key(job))
             tasks = _inner_tasks(job, plan, rows) if plan else []
             self.tasks += tasks
             self._jobs.append((job, plan, len(tasks)))
@@ -41,6 +42,11 @@ class FastSearches:
             _with_winner(job, plan, list(islice(remaining, n_tasks))) if plan else job
             for job, plan, n_tasks in self._jobs
         ]
+
+
+def _search_key(job: Job) -> tuple[str, int]:
+    """Equal for jobs whose searches differ in nothing but their inner splits."""
+    return job.name, id(getattr(job.model, "estimator", job.model))
 
 
 def _nests_loops(model: Any, rows: Rows) -> bool:
@@ -63,5 +69,5 @@ def _with_winner(job: Job, plan: Plan, by_split: list[list[ScoreOrCause]]) -> Jo
     if failures:
         message = "Some candidates of a search failed: see the result's `failures`."
         warnings.warn(message, FitFailedWarning, stacklevel=1)
-    winner = configured(job.model.estimator, choice)
-    return replace(job, model=winner, choice=choice, failures=failures)
+    winner = configured(job.model.estimator if job.winner_from is None else job.winner_from, choice)
+    return replace(job, model=winner, winner_from=None, choice=choice, failures=failures)

@@ -49,6 +49,11 @@ def fit(model: Any, rows: Rows) -> Any:
     return model
 
 
+def configured(estimator: Any, setting: Setting) -> Any:
+    """An unfitted copy of `estimator` with a setting applied, as a search makes it."""
+    return clone(estimator).set_params(**clone(setting, safe=False))
+
+
 def choice_of(fitted: Any) -> tuple[Setting | None, list[Failure]]:
     """The setting that a fitted model chose, if it holds a search, and the failed candidates."""
     searches = [search for search in searches_in(fitted) if hasattr(search, "best_params_")]

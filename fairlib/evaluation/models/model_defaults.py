@@ -21,6 +21,7 @@ from fairlib.evaluation.models.inner_loop import (
     leaves_kind_open,
     splits_by_class,
 )
+from fairlib.evaluation.models.other_folds import obstacle, open_to_other_folds
 from fairlib.evaluation.parts import Part, parts_of
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.metric import Metric
@@ -30,20 +31,32 @@ from fairlib.folds import Folds
 from fairlib.stats.inputs import ONE_TEST_SET
 
 
-def completed(model: Any, rows: Rows, folds: Folds, scoring: Any) -> tuple[Any, list[str]]:
-    """A clone to evaluate, and a sentence for each choice made, with {} for the model's name."""
+def completed(
+    model: Any, rows: Rows, folds: Folds, scoring: Any
+) -> tuple[Any, list[Any], list[str]]:
+    """A clone to evaluate, its searches that take the other outer folds, and what was chosen.
+
+    Each choice is a sentence, with {} for the model's name.
+    """
     for part in parts_of(model):
         _require_unfitted(part)
         _require_usable_cv(part, rows, folds)
     model = clone(model)
     chosen: list[str] = []
+    on_other_folds = open_to_other_folds(model, rows, folds)
     for part in filter(has_inner_loop, parts_of(model)):
         chosen += _choose_tuning_metric(part, scoring)
         if metric := tuning_metric(part.estimator):
             require_sound_scorer(metric, rows, is_classifier(part.estimator))
+        if part.estimator in on_other_folds and (why := obstacle(part.estimator, rows, folds)):
+            on_other_folds.remove(part.estimator)
+            chosen.append(f"The inner folds of {{}} are drawn anew, because {why}.")
         if leaves_kind_open(part.parameters["cv"]):
-            chosen += _choose_inner_splits(part, rows, folds)
-    return model, chosen
+            # On all rows there are no outer folds, so every search needs splits of its own too.
+            own_splits = list(_choose_inner_splits(part, rows, folds))
+            others = f"The inner folds of {{}} are the other {folds.k - 1} outer folds."
+            chosen += [others] if part.estimator in on_other_folds else own_splits
+    return model, on_other_folds, chosen
 
 
 def _require_unfitted(part: Part) -> None:
