@@ -1,8 +1,11 @@
 """Score several models on the same splits."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import is_classifier
 
 from fairlib.evaluation._fast.direct_scores import with_direct_score
@@ -10,15 +13,18 @@ from fairlib.evaluation._fast.runner import running
 from fairlib.evaluation._fast.searches import FastSearches
 from fairlib.evaluation.designs.outer_folds import outer_folds
 from fairlib.evaluation.fold_scores import FoldScores
-from fairlib.evaluation.jobs import Job, run_job
+from fairlib.evaluation.jobs import Job, Replies, outcomes_of, run_job
 from fairlib.evaluation.models.prepared import prepare
-from fairlib.evaluation.repeated_warnings import collected, issue_once
+from fairlib.evaluation.repeated_warnings import Caught, collected, issue_once
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scores import ByName, joined
 from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.scoring.own_metric import common_metric
 from fairlib.evaluation.scoring.scorer_checks import require_sound_scorer
-from fairlib.evaluation.uncertainty.held_out import HeldOut
+from fairlib.evaluation.scoring.several import metric_called, note_on_shared_fits, scorers_by_name
+from fairlib.evaluation.uncertainty.held_out import HeldOut, Outcome
 from fairlib.evaluation.undefined_scores import lacking_a_class, settled
+from fairlib.folds import Folds
 
 
 def evaluate(
@@ -37,16 +43,16 @@ def evaluate(
     Parameters
     ----------
     models : mapping of name to estimator
-        They are cloned, never changed. In 4-fold to 10-fold cross-validation, a search with no
-        `cv` tunes on the other outer folds, which halves its fits.
+        They are cloned, never changed.
     X, y : array, data frame, sparse matrix or list
         Rows are taken by position.
     folds : Folds, splitter, list of (train, test) or int, optional
         Drawn once for all models. By default 5 repeats of 5 shuffled folds, which keep groups
         and copies of a row whole, and are stratified for classifiers. A number sets their k.
-    scoring : str or scorer, optional
-        By default the models' own metric, which must be the same for all. A search that has no
-        scoring of its own tunes on this one.
+    scoring : str, scorer, or a list or dict of them, optional
+        By default the models' own metric, which must be the same for all. Several are computed
+        from the same fits, and ``scores.on(name)`` gives each. The first is the default, and a
+        search that has no scoring of its own tunes on it.
     groups : array-like, optional
         No split, outer or inner, divides a group.
     sample_weight : array-like, optional
@@ -73,31 +79,31 @@ def evaluate(
     """
     _require_estimators(models)
     rows = Rows.checked(X, y, sample_weight, groups)
-    asked = None if scoring is None else Metric.of(scoring)
+    scorers = {} if scoring is None else scorers_by_name(scoring)
+    asked = {name: metric_called(name, scorer) for name, scorer in scorers.items()}
     classify = any(map(is_classifier, models.values()))
     with collected() as caught:
         folds, rows, of_folds = outer_folds(folds, rows, classify)
-        prepared, of_models = prepare(models, rows, folds, scoring)
-        metric = with_direct_score(asked or common_metric(models))
-        require_sound_scorer(metric, rows, classify)
-        lacking = lacking_a_class(folds, rows, metric)
+        prepared, of_models = prepare(models, rows, folds, next(iter(scorers.values()), None))
+        metrics = [with_direct_score(m) for m in asked.values() or [common_metric(models)]]
+        for metric in metrics:
+            require_sound_scorer(metric, rows, classify)
+        lacking = np.array([lacking_a_class(folds, rows, metric) for metric in metrics])
         # Ordered by split, then model, so that the pace of the first jobs predicts the rest.
         jobs = [
-            Job(name, model.by_split[n], n, split, lacking[n], model.winner_from[n])
+            Job(name, model.by_split[n], n, split, model.winner_from[n])
             for n, split in enumerate(folds)
             for name, model in prepared.items()
         ]
-        searches = FastSearches(jobs, rows, metric)
-        with running(n_jobs, len(searches.tasks) + len(jobs), rows) as runner:
-            jobs = searches.tuned_jobs(runner.run(searches.tasks))
-            finished = runner.run([(run_job, job, metric) for job in jobs])
-        to_ship = {name: model.to_ship for name, model in prepared.items()}
-        outcomes = {}
-        for place, (name, model) in enumerate(to_ship.items()):
-            held_out = HeldOut(model, finished[place :: len(models)], folds, metric, rows)
-            outcomes[name] = settled(name, held_out, lacking)
-    issue_once(caught + runner.caught)
-    return FoldScores(folds, metric, to_ship, rows, outcomes, defaults=(*of_folds, *of_models))
+        finished, of_fits = _finished(jobs, rows, metrics, lacking, n_jobs)
+        note, defaults = note_on_shared_fits(metrics, [*of_folds, *of_models])
+        to_ship, views = {name: model.to_ship for name, model in prepared.items()}, []
+        for place, metric in enumerate(metrics):
+            outcomes = [of_job[place] for of_job in finished]
+            held_out = _held_out(to_ship, outcomes, folds, metric, rows, lacking[place])
+            views.append(FoldScores(metric, folds, rows, held_out, note, defaults=defaults))
+    issue_once(caught + of_fits)
+    return joined(dict(zip(asked or [metrics[0].name], views, strict=True)))
 
 
 def _require_estimators(models: Mapping[str, Any]) -> None:
@@ -106,3 +112,35 @@ def _require_estimators(models: Mapping[str, Any]) -> None:
     for name, model in models.items():
         if isinstance(model, type) or not hasattr(model, "fit"):
             raise TypeError(f"Model {name!r} must be an instance of an estimator, not {model!r}.")
+
+
+def _finished(
+    jobs: list[Job], rows: Rows, metrics: list[Metric], lacking: NDArray, n_jobs: int | None
+) -> tuple[list[list[Outcome]], Caught]:
+    """Each job's outcome on each metric, and the warnings of all the fits."""
+    searches = FastSearches(jobs, rows, max(metrics, key=lambda metric: metric.inspects_model))
+    with running(n_jobs, len(searches.tasks) + len(jobs), rows) as runner:
+        jobs = searches.tuned_jobs(runner.run(searches.tasks))
+
+        def scored(number: int, replies: Replies, caught: Caught) -> list[Outcome]:
+            job = jobs[number]
+            return outcomes_of(job, replies, rows, metrics, lacking[:, job.number].tolist())
+
+        return runner.run([(run_job, job, metrics) for job in jobs], scored), runner.caught
+
+
+def _held_out(
+    models: dict[str, Any],
+    outcomes: list[Outcome],
+    folds: Folds,
+    metric: Metric,
+    rows: Rows,
+    lacking: NDArray,
+) -> dict[str, HeldOut]:
+    """Deal one metric's outcomes out to the models. If one model must be pooled, all are."""
+    found = {}
+    for place, (name, model) in enumerate(models.items()):
+        held_out = HeldOut(model, outcomes[place :: len(models)], folds, metric, rows)
+        found[name] = replace(held_out, outcomes=settled(name, held_out, lacking))
+    pooled = any(np.isnan(held_out.scores).any() for held_out in found.values())
+    return ByName((name, replace(held_out, pooled=pooled)) for name, held_out in found.items())

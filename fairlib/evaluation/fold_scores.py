@@ -4,7 +4,6 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,20 +55,18 @@ class FoldScores(Scores):
     """
 
     folds: Folds
-    metric: Metric
-    _models: dict[str, Any]
     _rows: Rows
-    _outcomes: dict[str, list[Outcome]]
-    defaults: tuple[str, ...] = ()
+    _held_out: dict[str, HeldOut]
+    note_on_metrics: str = ""
 
     def __getitem__(self, name: str) -> NDArray[np.float64]:
         return self.held_out(name).scores
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._outcomes)
+        return iter(self._held_out)
 
     def __len__(self) -> int:
-        return len(self._outcomes)
+        return len(self._held_out)
 
     @property
     def y(self) -> Any:
@@ -113,12 +110,12 @@ class FoldScores(Scores):
     def tuned_for(self, name: str) -> str:
         """The name of the metric by which a model's search chose; empty text if it has none."""
         searches = searches_in(self.held_out(name).model)
-        return " and ".join(dict.fromkeys(own_metric(search).name for search in searches))
+        return " and ".join(dict.fromkeys(self._name_of(own_metric(search)) for search in searches))
 
-    @cached_property
+    @property
     def pooled(self) -> bool:
         """Whether some split has no score of its own, so that each repeat is scored as a whole."""
-        return any(np.isnan(o.score) for outcomes in self._outcomes.values() for o in outcomes)
+        return any(held_out.pooled for held_out in self._held_out.values())
 
     def mean(self, name: str) -> float:
         """The estimate: the mean score of the splits or, if they are `pooled`, of the repeats."""
@@ -188,7 +185,8 @@ class FoldScores(Scores):
             f"{folds.n_rows} rows, using {folds.describe()} with the same splits for every model"
         )
         title = f"{folds.describe()}, {folds.n_rows} rows"
-        return Account(title, method, name, [POOLED_NOTE] * self.pooled, meaning)
+        notes = [note for note in (POOLED_NOTE * self.pooled, self.note_on_metrics) if note]
+        return Account(title, method, name, notes, meaning)
 
     def notes_on_models(self) -> list[str]:
         """Any mean that misleads, what was chosen for the user, and each search's metric."""
@@ -196,7 +194,8 @@ class FoldScores(Scores):
         chosen, untold = list(self.defaults), defaultdict(list)
         for name in self.choices:
             metric = self.tuned_for(name)
-            if not any(repr(name) in sentence and metric in sentence for sentence in chosen):
+            told = *self.defaults, self.note_on_metrics
+            if not any(repr(name) in sentence and metric in sentence for sentence in told):
                 untold[metric].append(repr(name))
         chosen += [f"Tuning in {', '.join(names)} uses {used}." for used, names in untold.items()]
         return doubts + [" ".join(chosen)] * bool(chosen)
@@ -213,13 +212,14 @@ class FoldScores(Scores):
         """One model's outcomes on every split, from which its error is computed."""
         return self._held_out[name]
 
-    @cached_property
-    def _held_out(self) -> dict[str, HeldOut]:
-        shared = self.folds, self.metric, self._rows, self.pooled
-        return ByName(
-            (name, HeldOut(self._models[name], outcomes, *shared))
-            for name, outcomes in self._outcomes.items()
-        )
+    @property
+    def _outcomes(self) -> dict[str, list[Outcome]]:
+        return {name: held_out.outcomes for name, held_out in self._held_out.items()}
+
+    def _name_of(self, metric: Metric) -> str:
+        """The name that the user gave a metric in `scoring`, or else its own."""
+        given = (scores.metric for scores in self._by_metric.values())
+        return next((one.name for one in given if one.formula == metric.formula), metric.name)
 
     def _table(self) -> ResultTable:
         return replace(super()._table(), lists=dict(self._search_lists()))

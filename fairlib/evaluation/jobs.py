@@ -1,16 +1,22 @@
-"""The unit of an evaluation: one model, fitted and scored on one outer split."""
+"""The unit of an evaluation: one model, fitted on one outer split and scored by every metric.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+`run_job` does all that needs the fitted model. `outcomes_of` scores what it replied, so one fit
+serves any number of metrics.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fairlib.evaluation.models.fitting import Failure, Setting, choice_of, configured, fit
+from fairlib.evaluation.repeated_warnings import Caught, collected, reissue
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.metric import Metric
-from fairlib.evaluation.scoring.prediction import Prediction
+from fairlib.evaluation.scoring.prediction import METHODS, Prediction
 from fairlib.evaluation.seeds import global_seed
 from fairlib.evaluation.uncertainty.held_out import Outcome
 from fairlib.evaluation.undefined_scores import score_or_nan
@@ -28,26 +34,77 @@ class Job:
     model: Any
     number: int
     split: Split
-    lacks_a_class: bool
     winner_from: Any = None
     choice: Setting | None = None
     failures: list[Failure] = field(default_factory=list)
 
 
-def run_job(rows: Rows, job: Job, metric: Metric) -> Outcome:
-    """Fit on the job's training rows, and score on its test rows."""
-    prediction: Prediction | None
+class Replies(NamedTuple):
+    """All that is kept of a fitted model.
+
+    `predictions` lists each method that the model has, with its prediction and the warnings that
+    came with it, or with None if it was not asked. `scores` are those of the scorers that had to
+    be shown the model itself.
+    """
+
+    predictions: dict[str, tuple[Prediction, Caught] | None]
+    scores: list[float]
+    choice: Setting | None
+    failures: list[Failure]
+
+
+def run_job(rows: Rows, job: Job, metrics: Sequence[Metric], spare: Sequence[str] = ()) -> Replies:
+    """Fit, and ask what the metrics need of the test rows. The `spare` methods may fail."""
     with blamed_on(job), global_seed(job.number):
         train, test = rows.split(job.model, *job.split)
         fitted = fit(job.model, train)
         if job.winner_from is not None:
             fitted.best_estimator_ = fit(configured(job.winner_from, fitted.best_params_), train)
-        choice, failures = choice_of(fitted) if job.choice is None else (job.choice, job.failures)
-        if job.lacks_a_class:
-            score, prediction = np.nan, Prediction.of(fitted, metric.method(fitted), test.X)
+        after_fit = np.random.get_state(legacy=False)
+
+        def untouched() -> Rows:
+            # One reply must not depend on which others were asked for before it.
+            np.random.set_state(after_fit)
+            return test.copy()
+
+        def predicted(method: str) -> tuple[Prediction, Caught]:
+            with collected() as caught:
+                prediction = Prediction.of(fitted, method, untouched().X)
+            return prediction, caught
+
+        predictions = dict.fromkeys(method for method in METHODS if hasattr(fitted, method))
+        needed = dict.fromkeys(m.method(fitted) for m in metrics if m.from_predictions)
+        predictions |= {method: predicted(method) for method in needed}
+        scores = [
+            score_or_nan(m, fitted, untouched())[0] for m in metrics if not m.from_predictions
+        ]
+        for method in spare:
+            if method not in needed:
+                with suppress(Exception):
+                    predictions[method] = predicted(method)
+        return Replies(predictions, scores, *choice_of(fitted))
+
+
+def outcomes_of(
+    job: Job, replies: Replies, rows: Rows, metrics: Sequence[Metric], lacking: Sequence[bool]
+) -> list[Outcome]:
+    """One outcome for each metric. `lacking` says which of them miss a class in this test set."""
+    search = replies if job.choice is None else job
+    test = Rows(np.arange(len(rows)), rows.y, rows.weights).take(job.split[1])
+    model, scores = SimpleNamespace(**replies.predictions), iter(replies.scores)
+    outcomes, warned = [], {}
+    for metric, lacks_a_class in zip(metrics, lacking, strict=True):
+        if metric.from_predictions:
+            method = metric.method(model)
+            prediction, warned[method] = getattr(model, method)
+            with blamed_on(job), global_seed(job.number):
+                score = np.nan if lacks_a_class else score_or_nan(metric, prediction, test)[0]
         else:
-            score, prediction = score_or_nan(metric, fitted, test)
-    return Outcome(score, prediction, choice, failures)
+            prediction, score = None, next(scores)
+        outcomes.append(Outcome(score, prediction, search.choice, search.failures))
+    for caught in warned.values():
+        reissue(caught)
+    return outcomes
 
 
 @contextmanager

@@ -18,6 +18,12 @@ def collected() -> Iterator[Caught]:
     caught += [(warning.category, str(warning.message)) for warning in log or ()]
 
 
+def reissue(caught: Caught) -> None:
+    """Pass warnings on to the `collected` block around the caller."""
+    for kind, text in caught:
+        warnings.warn(text, kind, stacklevel=1)
+
+
 def issue_once(caught: Caught) -> None:
     """Warn at the line that called our caller. Messages that differ only in numbers are one."""
     kinds = [(kind, re.sub(r"[-+.\d\s]|(?<=\d)e|\bnan\b", "", text)) for kind, text in caught]

@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, get_args
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, Literal, NamedTuple, Self, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,7 @@ class Account(NamedTuple):
     meaning: str
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
     """Maps each model's name to its scores in scikit-learn's sign, where more is better.
 
@@ -43,7 +45,10 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
     """
 
     metric: Metric
+    _: KW_ONLY
     defaults: tuple[str, ...] = ()
+    _by_metric: Mapping[str, Self] = field(default_factory=dict)
+
     one_score_per = "split"
 
     __eq__ = object.__eq__
@@ -62,6 +67,18 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
     @abstractmethod
     def account(self, test: Test = "auto") -> Account:
         """The design and its test, in words."""
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """The names that `on` takes, in the order of `scoring`."""
+        return tuple(self._by_metric or [self.metric.name])
+
+    def on(self, metric: str) -> Self:
+        """The same fits, or the same predictions, under another of the metrics in `scoring`."""
+        if metric not in self.metrics:
+            known = ", ".join(map(repr, self.metrics))
+            raise KeyError(f"There are no scores on {metric!r}; the metrics are: {known}.")
+        return replace(self._by_metric.get(metric, self), _by_metric=self._by_metric)
 
     def doubt(self, name: str, test: Test = "auto") -> str:
         """Say why one model's score has no error bar, or give empty text if it has one."""
@@ -98,6 +115,14 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
         width = 3 if any(sd for *_, sd in rows) else 2
         title, header = f"{self.metric.name}{direction}, {account.title}", ("", "mean", "sd")
         return ResultTable(title, [row[:width] for row in rows], header[:width], account.notes)
+
+
+SomeScores = TypeVar("SomeScores", bound=Scores)
+
+
+def joined(by_metric: Mapping[str, SomeScores]) -> SomeScores:
+    """The scores on the first metric, from which `on` reaches the others."""
+    return replace(next(iter(by_metric.values())), _by_metric=by_metric)
 
 
 class ByName(dict):

@@ -4,7 +4,6 @@ Each repeat of k-fold predicts every row once, so its pooled predictions can sti
 Other designs cannot be pooled, and are refused.
 """
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import UndefinedMetricWarning
 
 from fairlib.evaluation.designs.splits import class_counts
-from fairlib.evaluation.repeated_warnings import collected
+from fairlib.evaluation.repeated_warnings import collected, reissue
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.scoring.prediction import Prediction
@@ -56,8 +55,7 @@ def score_or_nan(metric: Metric, fitted: Any, test: Rows) -> tuple[float, Predic
         if prediction is None:
             raise ValueError(f"{reasons[0]} Use a scorer's name, or make_scorer.")
         return np.nan, prediction
-    for kind, text in caught:
-        warnings.warn(text, kind, stacklevel=1)
+    reissue(caught)
     if not np.isfinite(score):
         raise ValueError(f"{metric.name} is {score} on these {len(test)} test rows")
     return score, prediction

@@ -205,7 +205,7 @@ def test_default_folds_suit_the_work():
         ({"sample_weight": y + 1, "scoring": lambda m, X, y: 1}, "takes no sample_weight"),
         ({"scoring": "acuracy"}, "Did you mean 'accuracy'"),
         ({"scoring": accuracy_score}, "make_scorer"),
-        ({"scoring": ["f1", "recall"]}, "one scorer"),
+        ({"scoring": [["f1", "recall"]]}, "one scorer"),
         ({"scoring": lambda m, X, y: np.nan}, "split 0: score is nan"),
         ({"scoring": "neg_log_loss", "model": SVC()}, "SVC.*predict_proba"),
         ({"model": SVC}, "instance"),

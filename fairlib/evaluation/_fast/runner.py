@@ -28,6 +28,7 @@ from fairlib.evaluation.rows import Rows
 
 Task = tuple  # a function, then the arguments that follow the rows
 Finished = tuple[int, Any, Caught]  # a task's number, result and warnings
+Then = Callable[[int, Any, Caught], Any]  # takes those three as soon as the task has finished
 
 # Seconds to watch a job before judging it, and the seconds of work left that repay workers.
 NEW_WORKERS = (0.5, 4.0)
@@ -61,20 +62,26 @@ class Runner:
         self.rows, self.show, self.n_done = rows, show, 0
         self.caught: Caught = []
 
-    def run(self, tasks: list[Task]) -> list[Any]:
-        """The results of the tasks, in order."""
-        finished: dict[int, Finished] = {}
+    def run(
+        self,
+        tasks: list[Task],
+        then: Then = lambda number, result, caught: result,
+        known: Iterable[Finished] = (),
+    ) -> list[Any]:
+        """What `then` makes of each task's result, in order. The `known` tasks are not run."""
+        finished = {task[0]: task for task in known}
+        self.n_done += len(finished)
         # If nobody asked for workers, what they cannot receive or finish is done here.
         with suppress(*((PicklingError, BrokenExecutor) if self.automatic else ())):
-            self._work(tasks, finished)
+            self._work(tasks, finished, then)
         if len(finished) < len(tasks):
             self.has_workers = False
-            self._work(tasks, finished)
+            self._work(tasks, finished, then)
         ordered = [finished[number] for number in range(len(tasks))]
         self.caught += [warning for _, _, caught in ordered for warning in caught]
         return [result for _, result, _ in ordered]
 
-    def _work(self, tasks: list[Task], finished: dict[int, Finished]) -> None:
+    def _work(self, tasks: list[Task], finished: dict[int, Finished], then: Then) -> None:
         """Take tasks from a queue until a watching thread hands the rest to the workers.
 
         joblib would start workers for even the smallest job. Timing a first task before calling
@@ -84,6 +91,7 @@ class Runner:
         queue = deque(number for number in range(len(tasks)) if number not in finished)
         if not queue:
             return
+        n_known = len(finished)
         config, rows, started = get_config(), SentOnce(self.rows), perf_counter()
         handing_over, handed_over, stop_watching = Event(), Event(), Event()
         # Made in this thread, because joblib's configuration is not visible from the watcher.
@@ -106,13 +114,15 @@ class Runner:
             elapsed = 0.0
             while not stop_watching.wait(min(0.2, 0.005 + elapsed / 4)):
                 self.show(self.n_done)
-                elapsed = perf_counter() - started
-                left = len(queue) * elapsed / (len(finished) + 1)
+                elapsed, n_run = perf_counter() - started, len(finished) - n_known
+                left = len(queue) * elapsed / (n_run + 1)
                 if self.has_workers and not handing_over.is_set() and _workers_pay(elapsed, left):
-                    hand_over(elapsed / len(finished) if finished else inf)
+                    hand_over(elapsed / n_run if n_run else inf)
 
         def keep(task: Finished) -> None:
-            finished[task[0]] = task
+            with collected() as caught:
+                result = then(*task)
+            finished[task[0]] = task[0], result, task[2] + caught
             self.n_done += 1
 
         watcher = Thread(target=watch, daemon=True)

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from fairlib.evaluation.elsewhere.items import Items
 from fairlib.evaluation.scores import Account, ByName, Scores, Test, is_default
-from fairlib.evaluation.scoring.metric import Metric
 from fairlib.stats import Interval
 from fairlib.stats.one_test_set import ItemDifference, item_gap, item_interval
 
@@ -26,12 +25,10 @@ class ItemScores(Scores):
     independent items and single runs.
     """
 
-    metric: Metric
     test_items: Items
     _models: ByName
     surprise: float
     paired_test: str
-    defaults: tuple[str, ...] = ()
 
     one_score_per = "run"
 

@@ -1,6 +1,7 @@
 """Score the predictions that fitted models made for one test set."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -13,9 +14,10 @@ from fairlib.evaluation.elsewhere.item_scores import ItemScores
 from fairlib.evaluation.elsewhere.items import Items
 from fairlib.evaluation.elsewhere.prediction_inputs import as_prediction, by_item, checked_weights
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.scores import ByName
+from fairlib.evaluation.scores import ByName, joined
 from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.scoring.scorer_checks import require_sound_scorer
+from fairlib.evaluation.scoring.several import metric_called, scorers_by_name
 from fairlib.evaluation.uncertainty.predicted_rows import PredictedRows
 from fairlib.stats.inputs import Floats
 from fairlib.stats.one_test_set import Measured
@@ -42,8 +44,9 @@ def evaluate_predictions(
         the class that sorts last. Pandas objects are paired with `y` by their index.
     y : array-like
         The truth for each item.
-    scoring : str or scorer, optional
+    scoring : str, scorer, or a list or dict of them, optional
         A scikit-learn scorer's name, or ``make_scorer(your_metric)``. By default, accuracy.
+        Several must all take the same kind of prediction; ``scores.on(name)`` gives each.
     groups : array-like, optional
         The cluster of each item, such as its patient or its passage.
     sample_weight : array-like, optional
@@ -63,12 +66,30 @@ def evaluate_predictions(
     """
     if not isinstance(predictions, Mapping) or not predictions:
         raise TypeError('predictions must map names to predictions, as in {"old": p0, "new": p1}.')
+    scorers = scorers_by_name("accuracy" if scoring is None else scoring)
+    by_metric = {}
+    for name, scorer in scorers.items():
+        metric = _named_metric(scorer) if isinstance(scorer, str) else metric_called(name, scorer)
+        try:
+            by_metric[name] = _on_one_metric(predictions, y, metric, groups, sample_weight)
+        except ValueError as refusal:
+            if not by_metric:
+                raise
+            raise ValueError(
+                f"These predictions serve {', '.join(by_metric)}, but not {name}, which needs a "
+                f"call of its own. {refusal}"
+            ) from refusal
+    if scoring is None:
+        by_metric["accuracy"] = replace(
+            by_metric["accuracy"], defaults=("The metric is accuracy.",)
+        )
+    return joined(by_metric)
+
+
+def _on_one_metric(
+    predictions: Mapping[str, Any], y: Any, metric: Metric, groups: Any, sample_weight: Any
+) -> ItemScores:
     truth = by_item(y, y, "y")
-    metric = (
-        _named_metric(scoring or "accuracy")
-        if isinstance(scoring or "", str)
-        else Metric.of(scoring)
-    )
     if not metric.from_predictions:
         raise TypeError(
             "There is no model to hand to this scorer. Write a function of (y_true, y_predicted), "
@@ -95,7 +116,7 @@ def evaluate_predictions(
             prediction = as_prediction(by_item(values, y, what), truth, metric, what)
             kept.append(PredictedRows(metric, targets, everything, prediction))
         models[name] = kept
-    return _scored(models, metric, items, defaults=("The metric is accuracy.",) * (scoring is None))
+    return _scored(models, metric, items)
 
 
 _named_metric = cache(Metric.of)
@@ -117,9 +138,7 @@ def _items(metric: Metric, truth: NDArray, weights: Floats | None, groups: Any) 
     return Items(np.ones(len(truth)) if weights is None else weights, clusters, classes)
 
 
-def _scored(
-    models: dict[str, list[PredictedRows]], metric: Metric, items: Items, defaults: tuple[str, ...]
-) -> ItemScores:
+def _scored(models: dict[str, list[PredictedRows]], metric: Metric, items: Items) -> ItemScores:
     every_run = [run for runs in models.values() for run in runs]
     is_accuracy = metric.formula.function is metrics.accuracy_score and not metric.formula.options
     # A closed form ignores a metric's rarer options, so it must first give the scorer's score.
@@ -148,7 +167,7 @@ def _scored(
         has_form and items.classes is not None and metric.formula.function is metrics.roc_auc_score
     ):
         test = "DeLong's test"
-    return ItemScores(metric, items, measured, _surprise(metric, items), test, defaults)
+    return ItemScores(metric, items, measured, _surprise(metric, items), test)
 
 
 def _surprise(metric: Metric, items: Items) -> float:

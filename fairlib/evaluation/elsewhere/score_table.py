@@ -132,7 +132,7 @@ def _by_item(
     exact = all(model.hits is not None for model in measured.values())
     test = "McNemar's exact test" if exact else "paired t-test over items"
     averaged = (f"Up to {samples} samples of an answer were averaged.",) * int(samples > 1)
-    return ItemScores(metric, items, measured, float(counts_hits), test, averaged)
+    return ItemScores(metric, items, measured, float(counts_hits), test, defaults=averaged)
 
 
 def _by_split(

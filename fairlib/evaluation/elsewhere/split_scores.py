@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairlib.evaluation.scores import Account, ByName, Scores, Test, is_default
-from fairlib.evaluation.scoring.metric import Metric
 from fairlib.stats import Difference, Interval
 from fairlib.stats.corrected_t import paired_difference
 from fairlib.stats.inputs import Floats
@@ -22,7 +21,6 @@ class SplitScores(Scores):
     With `in_repeats`, the splits are ordered by repeat, and each repeat has its `k` folds.
     """
 
-    metric: Metric
     _scores: ByName
     test_train_ratio: float
     k: int | None

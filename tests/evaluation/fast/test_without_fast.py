@@ -30,8 +30,8 @@ def remove_fast(monkeypatch):
         return SimpleNamespace(tasks=[], tuned_jobs=lambda results: jobs)
 
     def plain_loop(n_jobs, n_tasks, rows):
-        def run(tasks):
-            return [function(rows, *arguments) for function, *arguments in tasks]
+        def run(tasks, then=lambda number, result, caught: result, known=()):
+            return [then(n, task[0](rows, *task[1:]), []) for n, task in enumerate(tasks)]
 
         return nullcontext(SimpleNamespace(run=run, caught=[]))
 
