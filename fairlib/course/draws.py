@@ -1,11 +1,11 @@
 """One definition of an exercise, posed on the lesson's own givens or on drawn ones."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from fairlib.course.dice import Dice
-from fairlib.course.exercises import Number, Redraw, Values
+from fairlib.course.exercises import Choice, Mistake, Number, Redraw, Values
 from fairlib.course.probing import Plain, plain
 
 Pose = Callable[..., Values]
@@ -53,12 +53,16 @@ def flaws(variant: Values, original: Values) -> Iterator[str]:
         yield "the lesson's own answers pass"
     for name, answer in variant.answers.items():
         for mistake in answer.mistakes:
-            slip = plain(mistake.answer)
-            typed = _rounded(slip, answer.digits) if isinstance(answer, Number) else slip
-            if answer.same(slip, answer.value) or answer.same(typed, answer.value):
-                yield f"{mistake.id} gives the right {name}"
-            elif answer.mistake_in(slip) is not mistake:
-                yield f"{mistake.id} gives the same {name} as another mistake"
+            if twin := _lookalike(mistake, answer):
+                yield f"{mistake.id} gives the same {name} as {twin}"
+
+
+def without_lookalikes(answers: Mapping[str, Number | Choice]) -> dict[str, Number | Choice]:
+    """Drop each mistake that these givens hide, for a costly exercise, which cannot draw again."""
+    return {
+        name: replace(answer, mistakes=[m for m in answer.mistakes if not _lookalike(m, answer)])
+        for name, answer in answers.items()
+    }
 
 
 def accepts_answers_of(exercise: Values, other: Values) -> bool:
@@ -67,6 +71,15 @@ def accepts_answers_of(exercise: Values, other: Values) -> bool:
         answer.same(plain(other.answers[name].value), answer.value)
         for name, answer in exercise.answers.items()
     )
+
+
+def _lookalike(mistake: Mistake, answer: Number | Choice) -> str | None:
+    """What a check would take this mistake for, if not for itself."""
+    slip = plain(mistake.answer)
+    typed = _rounded(slip, answer.digits) if isinstance(answer, Number) else slip
+    if answer.same(slip, answer.value) or answer.same(typed, answer.value):
+        return "the right answer"
+    return None if answer.mistake_in(slip) is mistake else "another mistake"
 
 
 def _rounded(value: Plain, digits: int) -> Plain:

@@ -8,6 +8,8 @@ import pytest
 
 from fairlib.course.dice import Dice
 from fairlib.course.drawing_code import dice_code, drawing_code
+from fairlib.course.draws import without_lookalikes
+from fairlib.course.exercises import Mistake, Number
 from fairlib.course.folder import Course
 from fairlib.course.givens import GIVEN_IN_CODE, Givens
 from tools.draws import Trial, drawn_exercises
@@ -75,3 +77,9 @@ def test_the_copied_code_draws_the_same_givens(lesson, name):
     draw, namespace = COURSE.exercises(lesson)[name].redraw.draw, {}
     exec(f"{dice_code()}\n{drawing_code(draw, 'copied')}", namespace)
     assert repr(namespace["copied"](namespace["Dice"]("ada"))) == repr(draw(Dice("ada")))
+
+
+def test_only_mistakes_that_a_check_can_tell_apart_are_kept():
+    slips = [Mistake(name, value, "") for name, value in [("hidden", 1.001), ("a", 2), ("b", 2)]]
+    kept = without_lookalikes({"x": Number(1.0, slips)})["x"].mistakes
+    assert [mistake.id for mistake in kept] == ["a"]
