@@ -6,27 +6,20 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
+from scipy import special, stats
 
 import fairlib as fl
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.simulation import NearestMean, TwoClasses
 from fairlib.stats import corrected_t_interval, naive_interval
 
-SIX = np.array([0.712, 0.768, 0.741, 0.695, 0.759, 0.735])
-BY_REPEAT = np.array([[74, 82, 78, 70], [80, 72, 76, 78], [68, 80, 84, 74]]) / 100
-TWELVE = BY_REPEAT.ravel()
-
-ACCURACY, HALF_WIDTH, MULTIPLIER = 0.88, 0.015, 1.96
-CLIENT_ROWS, CLIENT_REPEATS = 500, 20
-ROW_VARIANCE = ACCURACY * (1 - ACCURACY)
-ONE_REPEAT, FOUR_REPEATS, WANTED = 0.036, 0.030, 0.029
-LASTING_VARIANCE = (4 * FOUR_REPEATS**2 - ONE_REPEAT**2) / 3
-REPEATS = math.ceil((ONE_REPEAT**2 - LASTING_VARIANCE) / (WANTED**2 - LASTING_VARIANCE))
+MULTIPLIER = 1.96
 
 
 def half_width(scores: NDArray, q: float, multiplier: float | None = None, ddof: int = 1) -> float:
-    multiplier = multiplier or stats.t.ppf(0.975, len(scores) - 1)
+    multiplier = multiplier or special.stdtrit(len(scores) - 1, 0.975)
     return multiplier * scores.std(ddof=ddof) * math.sqrt(1 / len(scores) + q)
 
 
@@ -56,7 +49,7 @@ def slips_in_correcting(scores: NDArray, k: int) -> list[Mistake]:
         ),
         Mistake(
             "df-from-folds",
-            half_width(scores, q, multiplier=stats.t.ppf(0.975, k - 1)),
+            half_width(scores, q, multiplier=special.stdtrit(k - 1, 0.975)),
             "The degrees of freedom are J − 1, where J counts the scores of all the repeats.",
         ),
         Mistake(
@@ -199,45 +192,58 @@ def judge_coverage(share: Any, k: int, repeats: int, rho: float, n_sets: int) ->
     return next((slip for slip in slips if near(slip.answer)), Mistake("other", None, message))
 
 
-EXERCISES = [
-    Values(
+SPREADS = [0.008, 0.011, 0.015, 0.02, 0.027, 0.036, 0.05, 0.065, 0.085]
+SIX_CRITICAL = 2.571
+
+
+def draw_six_scores(dice: Dice) -> dict[str, Any]:
+    centre, spread = dice.uniform(0.62, 0.85, 2), dice.choice(SPREADS)
+    scores = [dice.normal(centre, spread, 3) for _ in range(6)]
+    return {"six_scores": scores, "six_critical": SIX_CRITICAL}
+
+
+@drawn(
+    draw_six_scores,
+    six_scores=[0.712, 0.768, 0.741, 0.695, 0.759, 0.735],
+    six_critical=SIX_CRITICAL,
+)
+def two_repeats(six_scores: list[float], **_: float) -> Values:
+    scores = np.array(six_scores)
+    return Values(
         "six_scores",
         title="Two repeats of three folds",
         stars=1,
-        givens={
-            "six_scores": SIX.tolist(),
-            "six_critical": round(stats.t.ppf(0.975, len(SIX) - 1), 3),
-        },
+        teaches=scores.max() < 0.98 and scores.std(ddof=1) < 0.1,
         answers={
             "sd_of_six": Number(
-                SIX.std(ddof=1),
-                [Mistake("population-sd", SIX.std(), "`np.std` divides by J. Pass `ddof=1`.")],
+                scores.std(ddof=1),
+                [Mistake("population-sd", scores.std(), "`np.std` divides by J. Pass `ddof=1`.")],
             ),
             "naive_half_width": Number(
-                half_width(SIX, 0),
+                half_width(scores, 0),
                 [
                     Mistake(
                         "error-not-half-width",
-                        half_width(SIX, 0, multiplier=1),
+                        half_width(scores, 0, multiplier=1),
                         "That is the standard error. Multiply it by the critical value.",
                     ),
                     Mistake(
                         "normal-multiplier",
-                        half_width(SIX, 0, multiplier=1.96),
+                        half_width(scores, 0, multiplier=1.96),
                         "With so few scores you need Student's t, not 1.96.",
                     ),
                 ],
                 tolerance=0.0005,  # forgives an s rounded to two digits
             ),
             "corrected_half_width": Number(
-                half_width(SIX, 1 / 2), slips_in_correcting(SIX, 3), tolerance=0.001
+                half_width(scores, 1 / 2), slips_in_correcting(scores, 3), tolerance=0.001
             ),
             "variance_ratio": Number(
-                1 + len(SIX) / 2,
+                1 + len(scores) / 2,
                 [
                     Mistake(
                         "ratio-of-widths",
-                        math.sqrt(1 + len(SIX) / 2),
+                        math.sqrt(1 + len(scores) / 2),
                         "That is the ratio of the widths. Variances go with its square.",
                     ),
                     Mistake(
@@ -256,83 +262,120 @@ EXERCISES = [
         ],
         explanation="The second repeat halves 1/J and leaves q alone, so the naive interval "
         "falls further behind.",
-    ),
-    Values(
+    )
+
+
+def draw_client(dice: Dice) -> dict[str, Any]:
+    return {
+        "expected_accuracy": dice.uniform(0.7, 0.95, 2),
+        "wanted_half_width": dice.uniform(0.008, 0.025, 3),
+        "multiplier": MULTIPLIER,
+        "client_rows": 50 * dice.integer(4, 18),
+        "client_repeats": dice.choice([5, 15, 20, 25, 30, 50]),
+    }
+
+
+@drawn(
+    draw_client,
+    expected_accuracy=0.88,
+    wanted_half_width=0.015,
+    multiplier=MULTIPLIER,
+    client_rows=500,
+    client_repeats=20,
+)
+def rows_needed(
+    expected_accuracy: float,
+    wanted_half_width: float,
+    multiplier: float,
+    client_rows: int,
+    client_repeats: int,
+) -> Values:
+    row_variance = expected_accuracy * (1 - expected_accuracy)
+    needed = row_variance * (multiplier / wanted_half_width) ** 2
+    return Values(
         "rows_needed",
         title="How many rows?",
         stars=1,
-        givens={
-            "expected_accuracy": ACCURACY,
-            "wanted_half_width": HALF_WIDTH,
-            "multiplier": MULTIPLIER,
-            "client_rows": CLIENT_ROWS,
-            "client_repeats": CLIENT_REPEATS,
-        },
+        teaches=needed > 1.5 * client_rows,
         answers={
             "rows_needed": Number(
-                ROW_VARIANCE * (MULTIPLIER / HALF_WIDTH) ** 2,
+                needed,
                 [
                     Mistake(
                         "one-error",
-                        ROW_VARIANCE / HALF_WIDTH**2,
-                        f"The half-width is {MULTIPLIER} standard errors, and you used one.",
+                        row_variance / wanted_half_width**2,
+                        f"The half-width is {multiplier} standard errors, and you used one.",
                     ),
                     Mistake(
                         "two-errors",
-                        ROW_VARIANCE * (2 / HALF_WIDTH) ** 2,
-                        f"That uses two standard errors. The task asks for {MULTIPLIER}.",
+                        row_variance * (2 / wanted_half_width) ** 2,
+                        f"That uses two standard errors. The task asks for {multiplier}.",
                     ),
                     Mistake(
                         "full-width",
-                        ROW_VARIANCE * (MULTIPLIER / (2 * HALF_WIDTH)) ** 2,
-                        f"You used the interval's whole width. {HALF_WIDTH} is the half-width.",
+                        row_variance * (multiplier / (2 * wanted_half_width)) ** 2,
+                        f"That takes the whole width. {wanted_half_width} is the half-width.",
                     ),
                 ],
-                tolerance=3.5,  # forgives rounding to the nearest ten or hundred, and no more
+                tolerance=3.5,  # forgives a few rows, and no more
             ),
             "best_half_width": Number(
-                MULTIPLIER * math.sqrt(ROW_VARIANCE / CLIENT_ROWS),
+                multiplier * math.sqrt(row_variance / client_rows),
                 [
                     Mistake(
                         "repeats-as-rows",
-                        MULTIPLIER * math.sqrt(ROW_VARIANCE / (CLIENT_ROWS * CLIENT_REPEATS)),
+                        multiplier * math.sqrt(row_variance / (client_rows * client_repeats)),
                         "Testing a row again does not make it a new row.",
                     ),
                     Mistake(
                         "one-fold",
-                        MULTIPLIER * math.sqrt(ROW_VARIANCE / (CLIENT_ROWS / 10)),
+                        multiplier * math.sqrt(row_variance / (client_rows / 10)),
                         "That is for one test fold. The mean score tests every row.",
                     ),
                     Mistake(
                         "error-not-half-width",
-                        math.sqrt(ROW_VARIANCE / CLIENT_ROWS),
-                        f"That is the standard error. Multiply it by {MULTIPLIER}.",
+                        math.sqrt(row_variance / client_rows),
+                        f"That is the standard error. Multiply it by {multiplier}.",
                     ),
                 ],
             ),
         },
         hints=[
-            f"Set {MULTIPLIER} times the floor equal to the half-width, and solve for n.",
+            f"The floor is √(μ(1 − μ)/n), for an accuracy μ and n rows. Set {multiplier} times "
+            "that equal to the half-width, and solve for n.",
             "For the second part, ask how many different rows the client's plan tests.",
         ],
         explanation="Only rows enter the floor. It tells you before any fit whether a wish for "
         "precision can be met.",
-    ),
-    Values(
+    )
+
+
+def draw_spreads(dice: Dice) -> dict[str, Any]:
+    one = dice.uniform(0.025, 0.07, 3)
+    four = round(one * dice.uniform(0.66, 0.86, 2), 3)
+    wanted = round(four * dice.uniform(0.93, 0.98, 2), 3)
+    return {"sd_one_repeat": one, "sd_four_repeats": four, "sd_wanted": wanted}
+
+
+@drawn(draw_spreads, sd_one_repeat=0.036, sd_four_repeats=0.030, sd_wanted=0.029)
+def what_repeats_buy(sd_one_repeat: float, sd_four_repeats: float, sd_wanted: float) -> Values:
+    lasting = (4 * sd_four_repeats**2 - sd_one_repeat**2) / 3
+    dealing, room = sd_one_repeat**2 - lasting, sd_wanted**2 - lasting
+    exact = dealing / room if room > 0 else 0
+    repeats = math.ceil(exact)
+    return Values(
         "what_repeats_buy",
         title="What repeats can buy",
         stars=2,
-        givens={"sd_one_repeat": ONE_REPEAT, "sd_four_repeats": FOUR_REPEATS, "sd_wanted": WANTED},
+        teaches=5 < exact < 30 and 0.15 < exact % 1 < 0.85,
         answers={
             "endless_sd": Number(
-                math.sqrt(LASTING_VARIANCE),
+                math.sqrt(lasting),
                 [
-                    Mistake(
-                        "variance-not-sd", LASTING_VARIANCE, "That is the variance. Take its root."
-                    ),
+                    Mistake("variance-not-sd", lasting, "That is the variance. Take its root."),
                     Mistake(
                         "added-sds",
-                        2 * FOUR_REPEATS - ONE_REPEAT,
+                        2 * sd_four_repeats - sd_one_repeat,
                         "Standard deviations do not add. Work with variances.",
                     ),
                     Mistake(
@@ -342,19 +385,19 @@ EXERCISES = [
                     ),
                     Mistake(
                         "dealing-part",
-                        math.sqrt(ONE_REPEAT**2 - LASTING_VARIANCE),
+                        math.sqrt(dealing),
                         "That is the part that repeats remove. Give the part that stays.",
                     ),
                 ],
             ),
             "repeats_needed": Number(
-                REPEATS,
+                repeats,
                 [
-                    Mistake("rounded-down", REPEATS - 1, "That falls just short. Round up."),
+                    Mistake("rounded-down", repeats - 1, "That falls just short. Round up."),
                     *(
                         Mistake(
                             "rounded-early",
-                            REPEATS + extra,
+                            repeats + extra,
                             "Fewer will do. Did you round the first answer before using it?",
                         )
                         for extra in (1, 2)
@@ -370,12 +413,28 @@ EXERCISES = [
         ],
         explanation="The first few repeats buy nearly all that repeats can. What stays is the "
         "luck of having drawn these rows.",
-    ),
-    Values(
+    )
+
+
+def draw_repeats(dice: Dice) -> dict[str, Any]:
+    centre, spread = dice.uniform(0.62, 0.82, 2), dice.choice(SPREADS)
+    folds = np.array([[dice.normal(0, spread, 4) for _ in range(4)] for _ in range(3)])
+    levels = np.array([[dice.normal(centre, spread / 10, 4)] for _ in range(3)])
+    return {"by_repeat": (levels + folds - folds.mean(axis=1, keepdims=True)).round(3).tolist()}
+
+
+@drawn(
+    draw_repeats,
+    by_repeat=[[0.74, 0.82, 0.78, 0.7], [0.8, 0.72, 0.76, 0.78], [0.68, 0.8, 0.84, 0.74]],
+)
+def repeat_means(by_repeat: list[list[float]]) -> Values:
+    scores = np.ravel(by_repeat)
+    honest, colleagues = half_width(scores, 1 / 3), half_width(np.mean(by_repeat, axis=1), 1 / 3)
+    return Values(
         "repeat_means",
         title="Find the fault",
         stars=2,
-        givens={"by_repeat": BY_REPEAT.tolist()},
+        teaches=scores.max() < 0.98 and 0 < colleagues < 0.4 * honest,
         answers={
             "cause": Choice(
                 "b",
@@ -387,23 +446,23 @@ EXERCISES = [
                 ],
             ),
             "honest_half_width": Number(
-                half_width(TWELVE, 1 / 3),
+                honest,
                 [
-                    *slips_in_correcting(TWELVE, 4),
+                    *slips_in_correcting(scores, 4),
                     Mistake(
                         "normal-multiplier-or-test-share",
-                        round(half_width(TWELVE, 1 / 4), 3),
+                        float(f"{half_width(scores, 1 / 4):.2g}"),
                         "Two slips give about this: 1.96 in place of Student's t, and 1/k in "
                         "place of 1/(k − 1).",
                     ),
                     Mistake(
                         "repeat-means",
-                        half_width(BY_REPEAT.mean(axis=1), 1 / 3),
+                        colleagues,
                         "That is the colleague's figure. Take s from the single scores.",
                     ),
                     Mistake(
                         "inner-folds",
-                        half_width(TWELVE, 1 / 9),
+                        half_width(scores, 1 / 9),
                         "q comes from the outer folds, not the inner ones.",
                     ),
                 ],
@@ -416,7 +475,14 @@ EXERCISES = [
         ],
         explanation="Averaging a repeat wipes out the variation between test rows, which is the "
         "largest source and the one that the correction scales up.",
-    ),
+    )
+
+
+EXERCISES = [
+    two_repeats,
+    rows_needed,
+    what_repeats_buy,
+    repeat_means,
     Function(
         "hidden_variance",
         title="The hidden variance",
