@@ -2,6 +2,8 @@
 
 import lazy_loader
 
+__version__ = "0.2.0"
+
 # The public names are listed in __init__.pyi. Each is imported when it is first used, so that the
 # `fairlib` command does not wait for scikit-learn.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -12,6 +12,8 @@ from .stats import (
     rank_models,
 )
 
+__version__: str
+
 __all__ = [
     "Comparison",
     "Difference",

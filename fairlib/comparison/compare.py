@@ -53,7 +53,7 @@ class Comparison(Displayed, Verdicts):
         return gaps(self, naive=naive, ax=ax)
 
     def report(self) -> str:
-        """Write the paragraph for a paper or a pull request, as plain text."""
+        """Write the methods and the results for a paper, with references, as plain text."""
         return write_report(self)
 
     def _table(self) -> ResultTable:

@@ -40,6 +40,11 @@ class PairVerdict(Displayed):
         return is_decided(self.difference.t, self.p_adjusted)
 
     @property
+    def is_exact(self) -> bool:
+        """Whether the p-value is from McNemar's exact test, and not from gap/SE."""
+        return getattr(self.difference, "exact_p", None) is not None
+
+    @property
     def verdict(self) -> Verdict:
         """Better, worse, undecided or, with a margin, equivalent; "no verdict" without an error."""
         d = self.difference

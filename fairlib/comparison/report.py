@@ -1,45 +1,85 @@
-"""A comparison as a paragraph for a paper, in natural units."""
+"""A comparison as the methods and results of a paper, in natural units."""
 
-import math
 import textwrap
 
 import numpy as np
 
 from fairlib.comparison.pair import PairVerdict, metric_label
+from fairlib.comparison.references import cited_in
 from fairlib.comparison.verdicts import Verdicts
 from fairlib.evaluation import Metric
 from fairlib.evaluation.fold_scores import FoldScores
-from fairlib.stats.display import WIDTH, number, p_phrase
+from fairlib.stats.display import WIDTH, Verbatim, listed, number, p_phrase
+
+_UNDECIDED = (
+    "Undecided means that these data do not show which model is better. It is no sign of "
+    "equality, as any gap within the interval remains plausible."
+)
 
 
-class Paragraph(str):
-    """Plain text that a notebook shows as it is, not as a quoted string."""
+def write_report(table: Verdicts) -> Verbatim:
+    """Write a paragraph of methods, a paragraph of results, and the works that they cite."""
+    methods, results = " ".join(_methods(table)), " ".join(_results(table))
+    references = [_wrapped(reference, indent="  ") for reference in cited_in(methods)]
+    paragraphs = _wrapped(f"Methods. {methods}"), _wrapped(f"Results. {results}")
+    return Verbatim("\n\n".join([*paragraphs, "\n".join(["References", *references])]))
 
-    def __repr__(self) -> str:
-        return str(self)
+
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        text, WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
 
 
-def write_report(table: Verdicts) -> Paragraph:
-    """State the design, each estimate, each verdict, and what they do and do not mean."""
-    scores, places = table.scores, table.decimals
-    account = scores.account(table.requested_test)
+def _methods(table: Verdicts) -> list[str]:
+    scores, account = table.scores, table.scores.account(table.requested_test)
     weighted = "weighted " * (getattr(scores, "sample_weight", None) is not None)
-    family = "all pairs" if table.baseline is None else f"each model against {table.baseline}"
-    count, article = len(table.rows), "the " * table.test[0].islower()
     sentences = [
-        f"We compared {len(scores)} models by {weighted}{metric_label(scores.metric)} on "
-        f"{account.method}.",
-        *scores.defaults,
-        *account.notes,
-        *(_model_sentence(table, name) for name in scores),
-        f"We tested {family} with {article}{table.test}, two-sided at 5%"
-        + f", with Holm's adjustment of the p-values for {count} comparisons" * (count > 1)
-        + "; a gap also had to exceed two standard errors.",
-        *(_verdict_sentence(row, places) for row in table.rows),
-        account.meaning,
+        f"We compared {len(scores)} models ({listed(scores)}) by {weighted}"
+        f"{metric_label(scores.metric)} on {account.design}.",
+        *account.steps,
     ]
-    text = " ".join(sentences)
-    return Paragraph(textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False))
+    if exact := table.tested_exactly:
+        pairs = listed(f"{row.model} against {row.against}" for row in exact)
+        sentences.append(
+            f"The p-values{f' of {pairs}' * (len(exact) < len(table))} come from McNemar's exact "
+            "test (McNemar, 1947) on the items that only one of two models got right."
+        )
+    return [*sentences, *_decision_rule(table), f"We used {scores.provenance.software}."]
+
+
+def _decision_rule(table: Verdicts) -> list[str]:
+    several = len(table) > 1
+    sentences = []
+    if several:
+        family = "all pairs" if table.baseline is None else f"each model against {table.baseline}"
+        sentences.append(
+            f"We tested {family}, and adjusted the {len(table)} p-values, but not the intervals, "
+            "by Holm's method (Holm, 1979)."
+        )
+    sentences.append(
+        f"A model was called better or worse if the {'adjusted ' * several}two-sided p-value was "
+        "below 0.05 and the gap exceeded two standard errors."
+    )
+    if table.margin is not None:
+        sentences.append(
+            "It was called equivalent, whatever that test said, if two one-sided tests "
+            f"(Schuirmann, 1987) at 0.05{', adjusted likewise,' * several} put the gap within a "
+            f"margin of ±{table.margin:g}."
+        )
+    return sentences
+
+
+def _results(table: Verdicts) -> list[str]:
+    scores = table.scores
+    better = "negative" if scores.metric.lower_is_better else "positive"
+    return [
+        *(_model_sentence(table, name) for name in scores),
+        f"A gap is the first model's score minus the second's; a {better} one favours the first.",
+        *(_verdict_sentence(row, table.decimals, adjusted=len(table) > 1) for row in table.rows),
+        *[_UNDECIDED] * any(row.verdict == "undecided" for row in table.rows),
+        scores.account(table.requested_test).meaning,
+    ]
 
 
 def _span(metric: Metric, ends: tuple[float, float], places: int, *, signed: bool = False) -> str:
@@ -49,41 +89,45 @@ def _span(metric: Metric, ends: tuple[float, float], places: int, *, signed: boo
 
 def _model_sentence(table: Verdicts, name: str) -> str:
     scores, places, test = table.scores, table.decimals, table.requested_test
-    values, metric, sd = scores[name], scores.metric, scores.sd(name)
-    facts = [] if sd is None else [f"sd over {scores.one_score_per}s {number(sd, places)}"]
-    doubt = scores.doubt(name, test)
-    facts.append(doubt or _span(metric, scores.interval(name, test=test), places))
+    metric, sd, doubt = scores.metric, scores.sd(name), scores.doubt(name, test)
+    facts = [doubt or _span(metric, scores.interval(name, test=test), places)]
+    facts += [] if sd is None else [f"sd over {scores.one_score_per}s {number(sd, places)}"]
     mean = number(metric.natural(scores.mean(name)), places)
-    sentence = f"{name} scored {mean} ({('; ' if doubt else ', ').join(facts)})."
-    if not isinstance(scores, FoldScores) or name not in scores.choices:
-        return sentence
-    wins = list(scores.wins(name).items())
-    listed = [f"{setting} in {count}" for setting, count in wins[:3]]
-    if wins[3:]:
-        listed.append(f"other settings in {sum(count for _, count in wins[3:])}")
-    return (
-        f"{sentence} It was tuned for {scores.tuned_for(name)} inside each training set "
-        f"(nested cross-validation); of {len(values)} splits, the search chose {'; '.join(listed)}."
-    )
+    sentence = f"{name} scored {mean} ({'; '.join(facts)})"
+    if isinstance(scores, FoldScores) and name in scores.choices:
+        sentence += f"; {_choices(scores, name)}"
+    return sentence + "."
 
 
-def _verdict_sentence(row: PairVerdict, places: int) -> str:
-    d = row.difference
-    gap = f"gap {number(row.metric.natural(d.gap), places, signed=True)}"
+def _choices(scores: FoldScores, name: str) -> str:
+    wins, total = scores.wins(name), len(scores.folds)
+    setting, count = next(iter(wins.items()))
+    if len(wins) == total:
+        text = f"its search chose another setting in each of the {total} splits"
+    else:
+        text = f"its search chose {setting} in {count} of {total} splits"
+    if failed := len(scores.failures[name]):
+        text += f", and {failed} of its settings failed in some inner split"
+    return text
+
+
+def _verdict_sentence(row: PairVerdict, places: int, adjusted: bool) -> str:
+    d, natural = row.difference, row.metric.natural
     claims = {
         "undecided": f"{row.model} against {row.against} is undecided",
         "no verdict": f"{row.model} against {row.against} has no verdict",
-        "equivalent": f"{row.model} is equivalent to {row.against} within ±{d.margin}",
+        "equivalent": f"{row.model} is equivalent to {row.against} within ±{d.margin or 0:g}",
     }
     claim = claims.get(row.verdict, f"{row.model} is {row.verdict} than {row.against}")
-    facts = [gap]
+    facts = [f"gap {number(natural(d.gap), places, signed=True)}"]
     if d.has_error:
-        interval = _span(row.metric, d.confidence_interval(), places, signed=True)
-        facts += [f"unadjusted {interval}", p_phrase(row.p_adjusted)]
+        facts.append(_span(row.metric, d.confidence_interval(), places, signed=True))
+        facts += [] if row.is_exact else [f"t({d.df}) = {number(natural(d.t), 2)}"]
+        facts.append("adjusted " * adjusted + p_phrase(row.p_adjusted))
     if row.verdict == "equivalent" and row.equivalence_p_adjusted is not None:
-        facts.append(f"two one-sided tests {p_phrase(row.equivalence_p_adjusted)}")
-    sentence = f"{claim} ({', '.join(facts)}{'; ' * bool(row.reason)}{row.reason})"
-    if row.verdict == "undecided" and math.isfinite(d.smallest_detectable_gap):
+        facts.append(f"equivalence {p_phrase(row.equivalence_p_adjusted)}")
+    remarks = [row.reason]
+    if row.verdict == "undecided" and d.has_error:
         smallest = number(d.smallest_detectable_gap, places)
-        sentence += f": that is no sign of equality, as a gap below {smallest} is easily missed"
-    return sentence + "."
+        remarks.append(f"80% power{', before adjustment,' * adjusted} needs a gap of {smallest}")
+    return f"{claim} ({'; '.join([', '.join(facts), *filter(None, remarks)])})."

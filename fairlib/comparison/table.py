@@ -2,7 +2,7 @@
 
 from fairlib.comparison.pair import COLUMNS, metric_label
 from fairlib.comparison.verdicts import Verdicts
-from fairlib.stats.display import ResultTable, number
+from fairlib.stats.display import ResultTable, listed, number
 
 
 def tabulate(table: Verdicts) -> ResultTable:
@@ -10,7 +10,7 @@ def tabulate(table: Verdicts) -> ResultTable:
     scores, places = table.scores, table.decimals
     account = scores.account(table.requested_test)
     means = {name: number(scores.metric.natural(scores.mean(name)), places) for name in scores}
-    notes = [f"SE and p: {table.test}.", *account.notes]
+    notes = [_test_note(table), *account.notes]
     if table.baseline is None:
         header: tuple[str, ...] = ("", *COLUMNS)
         labels = [f"{row.model} minus {row.against}" for row in table.rows]
@@ -33,3 +33,11 @@ def tabulate(table: Verdicts) -> ResultTable:
         notes += scores.notes_on_models()
     title = f"{metric_label(scores.metric)}, {account.title}"
     return ResultTable(title, rows, header, notes)
+
+
+def _test_note(table: Verdicts) -> str:
+    exact = [f"{row.model} minus {row.against}" for row in table.tested_exactly]
+    if len(exact) == len(table):
+        return "SE: from the paired items. p: McNemar's exact test."
+    but = f", but the p of {listed(exact)} is from McNemar's exact test" * bool(exact)
+    return f"SE and p: {table.test}{but}."

@@ -44,6 +44,11 @@ class Verdicts(Mapping[Key, PairVerdict]):
         return self.scores.account(self.requested_test).test
 
     @property
+    def tested_exactly(self) -> list[PairVerdict]:
+        """The rows whose p-value is McNemar's: pairs of single runs, scored right or wrong."""
+        return [row for row in self.rows if row.is_exact]
+
+    @property
     def decimals(self) -> int:
         """The decimals at which every number of the comparison is shown."""
         size = max(abs(self.scores.mean(name)) for name in self.scores)

@@ -24,6 +24,7 @@ from fairlib.evaluation.scoring.scorer_checks import require_sound_scorer
 from fairlib.evaluation.scoring.several import metric_called, note_on_shared_fits, scorers_by_name
 from fairlib.evaluation.uncertainty.held_out import HeldOut, Outcome
 from fairlib.evaluation.undefined_scores import lacking_a_class, settled
+from fairlib.evaluation.wording.provenance import Provenance
 from fairlib.folds import Folds
 
 
@@ -97,11 +98,16 @@ def evaluate(
         ]
         finished, of_fits = _finished(jobs, rows, metrics, lacking, n_jobs)
         note, defaults = note_on_shared_fits(metrics, [*of_folds, *of_models])
+        as_fitted = {name: model.by_split[0] for name, model in prepared.items()}
+        told: dict[str, Any] = {
+            "defaults": defaults,
+            "provenance": Provenance.of(as_fitted, rows, classify),
+        }
         to_ship, views = {name: model.to_ship for name, model in prepared.items()}, []
         for place, metric in enumerate(metrics):
             outcomes = [of_job[place] for of_job in finished]
             held_out = _held_out(to_ship, outcomes, folds, metric, rows, lacking[place])
-            views.append(FoldScores(metric, folds, rows, held_out, note, defaults=defaults))
+            views.append(FoldScores(metric, folds, rows, held_out, note, **told))
     issue_once(caught + of_fits)
     return joined(dict(zip(asked or [metrics[0].name], views, strict=True)))
 

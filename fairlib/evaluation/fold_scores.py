@@ -1,5 +1,6 @@
 """The result of `evaluate`: one score per model and split, and what lies behind each."""
 
+import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from fairlib.evaluation.uncertainty.standard_errors import (
     is_widened,
     score_interval,
 )
+from fairlib.evaluation.wording.errors import errors_on_folds
 from fairlib.folds import Folds
 from fairlib.stats import Difference, Interval
 from fairlib.stats.display import ResultTable
@@ -29,6 +31,10 @@ POOLED_NOTE = (
     "Some folds cannot be scored alone, so the predictions of each repeat are pooled and scored "
     "together. Errors come from the jackknife over folds."
 )
+
+
+# The defaults that a report's sentences on the design and on tuning have already told.
+_TOLD = re.compile(r"^The folds are the default|^Tuning in |are the other \d+ outer folds")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -181,12 +187,24 @@ class FoldScores(Scores):
             "for data of another kind, and the best of several estimates is flattered by being "
             "chosen."
         )
-        method = (
-            f"{folds.n_rows} rows, using {folds.describe()} with the same splits for every model"
-        )
-        title = f"{folds.describe()}, {folds.n_rows} rows"
+        design = f"{self.provenance.data}, using {folds.describe()}"
+        design += " with the same splits for every model"
         notes = [note for note in (POOLED_NOTE * self.pooled, self.note_on_metrics) if note]
-        return Account(title, method, name, notes, meaning)
+        bounded = bool(np.isfinite(self.metric.bounds).all())
+        steps = [*self._setup(), *notes, *errors_on_folds(folds, is_widened(folds, test), bounded)]
+        title = f"{folds.describe()}, {folds.n_rows} rows"
+        return Account(title, name, notes, design, steps, meaning)
+
+    def _setup(self) -> Iterator[str]:
+        """How the rows were split and the models tuned, with nothing said twice."""
+        if self.folds.groups is not None:
+            yield f"No split divided any of the {len(np.unique(self.folds.groups))} groups."
+        if self.folds.design == "forward blocks":
+            skipped = f", with a gap of {self._rows.gap} before it" * bool(self._rows.gap)
+            yield f"Each block was predicted from earlier rows only{skipped}."
+        if self.provenance.tuning:
+            yield self.provenance.tuning
+        yield from (s for s in self.defaults if not _TOLD.search(s))
 
     def notes_on_models(self) -> list[str]:
         """Any mean that misleads, what was chosen for the user, and each search's metric."""

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fairlib.evaluation.scoring.metric import Metric
+from fairlib.evaluation.wording.provenance import Provenance
 from fairlib.stats import Difference, Interval
 from fairlib.stats.display import Displayed, ResultTable
 
@@ -19,14 +20,16 @@ Test = Literal["auto", "corrected-t"]
 class Account(NamedTuple):
     """A design in words, for tables and reports.
 
-    `title` names it in brief, and `method` completes "We compared the models on ...". `notes` are
-    what a reader must be told, and `meaning` says what the estimates are estimates of.
+    `title` names it in brief, `test` names its test, and `notes` are what a table's reader must
+    be told. In a report, `design` completes "We compared the models on ...", `steps` are the
+    further sentences of the methods, and `meaning` says what the estimates are estimates of.
     """
 
     title: str
-    method: str
     test: str
     notes: list[str]
+    design: str
+    steps: list[str]
     meaning: str
 
 
@@ -42,10 +45,13 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
         What the scores measure.
     defaults : tuple of str
         What was chosen for the user, a sentence each.
+    provenance : Provenance
+        The software, the data's size and the tuning, as text for the report.
     """
 
     metric: Metric
     _: KW_ONLY
+    provenance: Provenance = field(default_factory=Provenance.without_models)
     defaults: tuple[str, ...] = ()
     _by_metric: Mapping[str, Self] = field(default_factory=dict)
 

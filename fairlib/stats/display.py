@@ -3,7 +3,7 @@
 import html
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 WIDTH = 90
@@ -32,6 +32,19 @@ def p_text(p_value: float) -> str:
 def p_phrase(p_value: float) -> str:
     """Write "p = 0.012" or "p < 0.001"."""
     return "p < 0.001" if p_value < 0.001 else f"p = {p_text(p_value)}"
+
+
+def listed(items: Iterable[object]) -> str:
+    """Write "a", "a and b" or "a, b and c"."""
+    words = [str(item) for item in items]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+class Verbatim(str):
+    """Text that a notebook shows as it is, not as a quoted string."""
+
+    def __repr__(self) -> str:
+        return str(self)
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,7 @@ def test_wilsons_interval_is_scipys():
 def test_verdicts_cost_no_fit(scoring, monkeypatch):
     scores = scored(scoring=scoring)
     monkeypatch.delattr(Neighbours, "fit")
-    assert "widened" in words(fl.compare(scores).report())
+    assert "widening" in words(fl.compare(scores).report())
 
 
 def test_a_hundred_classes_cost_no_call_of_the_scorer(monkeypatch):
@@ -228,10 +228,10 @@ def test_a_series_is_read_in_the_order_of_its_times():
 def test_a_table_and_its_report_name_the_test_the_tuning_metric_and_the_folds(own, reported, named):
     search = GridSearchCV(Neighbours(), {"k": [1, 9]}, cv=2, scoring=own)
     table = fl.compare(scored({"a": NearestMean(), "tuned": search}, folds=2, scoring=reported))
-    for text in words(table), words(table.report()):
-        assert "widened for unstable learners" in text and "The folds are the default" in text
+    assert "widened for unstable learners" in words(table)
+    assert "The folds are the default" in words(table)
     assert words(table).count("Tuning in 'tuned'") == 1 and words(table).endswith(f"{named}.")
-    assert f"tuned for {named}" in words(table.report())
+    assert words(table.report()).count(f"of k) for {named} with inner 2-fold") == 1
 
 
 def test_frames_say_that_a_loss_is_negated():

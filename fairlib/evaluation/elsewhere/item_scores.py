@@ -9,11 +9,22 @@ from numpy.typing import NDArray
 
 from fairlib.evaluation.elsewhere.items import Items
 from fairlib.evaluation.scores import Account, ByName, Scores, Test, is_default
+from fairlib.evaluation.wording.errors import T_INTERVALS, stretched_intervals
 from fairlib.stats import Interval
 from fairlib.stats.one_test_set import ItemDifference, item_gap, item_interval
 
 # The error-rate study starts at these numbers.
 FEW_CLUSTERS, FEW_RUNS = 10, 3
+
+_BY_INFLUENCE = "the paired differences between the items' contributions to the two scores"
+_BY_ITEM = {
+    "DeLong's test": "the variance of two correlated AUCs (DeLong et al., 1988)",
+    "t-test with the jackknife over items": "the jackknife over items, or over blocks of them",
+}
+_BY_CLUSTER = (
+    "the jackknife over whole clusters (CR3; Bell and McCaffrey, 2002), which is approximated if "
+    "the metric is no mean over items"
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,7 +95,31 @@ class ItemScores(Scores):
             "promise for data of another kind or for another training set, and the best of "
             "several estimates is flattered by being chosen."
         )
-        return Account(title, f"{title}, the same for every model", name, notes, meaning)
+        chosen = [said for said in self.defaults if not said.startswith("The metric is")]
+        steps = [*chosen, *notes, *self._errors(with_runs=bool(several))]
+        return Account(title, name, notes, f"{title}, the same for every model", steps, meaning)
+
+    def _errors(self, with_runs: bool) -> Iterator[str]:
+        """How the errors and intervals are computed. The report adds McNemar's test."""
+        clustered = self.test_items.clusters is not None
+        source = _BY_CLUSTER if clustered else _BY_ITEM.get(self.paired_test, _BY_INFLUENCE)
+        yield f"The standard error of a gap comes from {source}."
+        if with_runs:
+            yield (
+                "The variance of each model's mean over its training runs was added, with "
+                "approximate degrees of freedom (Satterthwaite, 1946) that rest on the fewest runs."
+            )
+        if self.surprise:
+            yield (
+                "Where two models disagreed on few items, the error was enlarged by fairlib's own "
+                "rule, chosen by simulation."
+            )
+        if any(model.hits is None for model in self._models.values()):
+            yield "The gap over its error was referred to Student's t."
+        yield T_INTERVALS
+        worst, best = self.metric.bounds
+        if np.isfinite(best) and (np.isfinite(worst) or self.metric.lower_is_better):
+            yield stretched_intervals(bounded=bool(np.isfinite(worst)))
 
 
 def _subject(runs: dict[str, int]) -> str:

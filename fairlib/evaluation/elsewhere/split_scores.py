@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairlib.evaluation.scores import Account, ByName, Scores, Test, is_default
+from fairlib.evaluation.wording.errors import T_INTERVALS, WIDENED, corrected_test
 from fairlib.stats import Difference, Interval
 from fairlib.stats.corrected_t import paired_difference
 from fairlib.stats.inputs import Floats
@@ -62,7 +63,13 @@ class SplitScores(Scores):
             "these splits, provided that the rows are independent and that any tuning stayed "
             "inside each training set. It is not the score of one fitted model."
         )
-        return Account(title, f"{title}, the same for every model", name, [], meaning)
+        steps = [
+            "The scores were computed beforehand, and read from a table.",
+            corrected_test(count, self.test_train_ratio, k_fold=self.k is not None),
+            *[WIDENED] * self._widens(test),
+            T_INTERVALS,
+        ]
+        return Account(title, name, [], f"{title}, the same for every model", steps, meaning)
 
     def _widens(self, test: Test) -> bool:
         return is_default(test) and self.in_repeats

@@ -181,7 +181,7 @@ def test_the_report_covers_tuning():
     report = words(fl.compare(scores).report())
     low, high = scores.interval("tuned")
     setting, count = next(iter(scores.wins("tuned").items()))
-    facts = [scores.folds.describe(), f"{low:.4f} to {high:.4f}", f"{setting} in {count}"]
+    facts = [scores.folds.describe(), f"{low:.4f} to {high:.4f}", f"{setting} in {count} of"]
     for fact in [*facts, "nested", "about 96 rows", "not the score of one fitted model"]:
         assert fact in report
 

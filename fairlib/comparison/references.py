@@ -1,0 +1,55 @@
+"""The works that a report can cite."""
+
+REFERENCES = {
+    "Bell and McCaffrey, 2002": (
+        "Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in standard errors for linear "
+        "regression with multi-stage samples. Survey Methodology 28(2), 169-181."
+    ),
+    "Bouckaert and Frank, 2004": (
+        "Bouckaert, R. R. and Frank, E. (2004). Evaluating the replicability of significance tests "
+        "for comparing learning algorithms. PAKDD 2004, LNCS 3056, 3-12."
+    ),
+    "DeLong et al., 1988": (
+        "DeLong, E. R., DeLong, D. M. and Clarke-Pearson, D. L. (1988). Comparing the areas under "
+        "two or more correlated receiver operating characteristic curves: a nonparametric "
+        "approach. Biometrics 44(3), 837-845."
+    ),
+    "Holm, 1979": (
+        "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian "
+        "Journal of Statistics 6(2), 65-70."
+    ),
+    "McNemar, 1947": (
+        "McNemar, Q. (1947). Note on the sampling error of the difference between correlated "
+        "proportions or percentages. Psychometrika 12(2), 153-157."
+    ),
+    "Nadeau and Bengio, 2003": (
+        "Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine "
+        "Learning 52(3), 239-281."
+    ),
+    "Pedregosa et al., 2011": (
+        "Pedregosa, F. et al. (2011). Scikit-learn: machine learning in Python. Journal of Machine "
+        "Learning Research 12, 2825-2830."
+    ),
+    "Satterthwaite, 1946": (
+        "Satterthwaite, F. E. (1946). An approximate distribution of estimates of variance "
+        "components. Biometrics Bulletin 2(6), 110-114."
+    ),
+    "Schuirmann, 1987": (
+        "Schuirmann, D. J. (1987). A comparison of the two one-sided tests procedure and the power "
+        "approach for assessing the equivalence of average bioavailability. Journal of "
+        "Pharmacokinetics and Biopharmaceutics 15(6), 657-680."
+    ),
+    "Varma and Simon, 2006": (
+        "Varma, S. and Simon, R. (2006). Bias in error estimation when using cross-validation for "
+        "model selection. BMC Bioinformatics 7, 91."
+    ),
+    "Wilson, 1927": (
+        "Wilson, E. B. (1927). Probable inference, the law of succession, and statistical "
+        "inference. Journal of the American Statistical Association 22(158), 209-212."
+    ),
+}
+
+
+def cited_in(text: str) -> list[str]:
+    """The full reference for each citation in the text, in alphabetical order."""
+    return [reference for citation, reference in REFERENCES.items() if citation in text]

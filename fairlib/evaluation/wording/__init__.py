@@ -1,0 +1,1 @@
+"""What was done, in the sentences that a report's methods are made of."""

@@ -1,0 +1,83 @@
+"""What each model's inner loops did: what was tuned, among how many candidates, how, for what."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from sklearn.linear_model import RidgeClassifierCV, RidgeCV
+from sklearn.model_selection import GridSearchCV, ParameterGrid, RandomizedSearchCV
+
+from fairlib.evaluation.models.inner_loop import (
+    DEFAULT_K,
+    InnerLoop,
+    has_inner_loop,
+    leaves_kind_open,
+)
+from fairlib.evaluation.models.other_folds import OtherFolds
+from fairlib.evaluation.parts import Part, parts_of
+from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scoring.own_metric import is_search, own_metric
+from fairlib.stats.display import listed
+
+
+def describe_tuning(models: Mapping[str, Any], rows: Rows) -> str:
+    """One sentence for all the models that share a metric and an inner loop."""
+    tuned, stacked = defaultdict(list), defaultdict(list)
+    for name, model in models.items():
+        for part in filter(has_inner_loop, parts_of(model)):
+            loop, splits = InnerLoop.of(part.estimator), _inner_splits(part, rows)
+            if loop.predicts_every_row:
+                stacked[splits].append(f"the {part.name} of {name}")
+                continue
+            metric = own_metric(part.estimator) if is_search(part.estimator) else loop.metric
+            aim = f"for {metric.name}" if metric else "by the built-in criterion"
+            tuned[f"{aim} with {splits}"].append(f"{name} ({_candidates(part)})")
+    nested = (
+        "All tuning was repeated inside each training set (nested cross-validation; Varma and "
+        "Simon, 2006)."
+    )
+    sentences = [nested] * bool(tuned)
+    sentences += [f"We tuned {listed(names)} {how}." for how, names in tuned.items()]
+    sentences += [
+        f"Inside each training set, {listed(names)} used {splits}."
+        for splits, names in stacked.items()
+    ]
+    return " ".join(sentences)
+
+
+def _candidates(part: Part) -> str:
+    search, options = part.estimator, part.parameters
+    space = options.get("param_grid") or options.get("param_distributions")
+    if not space:
+        return f"its {part.name}"
+    grids = [space] if isinstance(space, Mapping) else space
+    names = listed(sorted({name for grid in grids for name in grid})) or "the defaults"
+    kinds = {GridSearchCV: "grid search", RandomizedSearchCV: "random search"}
+    count = options.get("n_iter") or options.get("n_trials") or options.get("n_candidates")
+    if all(hasattr(values, "__len__") for grid in grids for values in grid.values()):
+        # scikit-learn draws from lists without replacement, so it cannot try more than they hold.
+        size = len(ParameterGrid(space))
+        count = min(count, size) if isinstance(count, int) else count or size
+    at_most = "at most " * bool(options.get("timeout"))
+    tried = f"{at_most}{count} setting{'s' * (count != 1)} of " * isinstance(count, int)
+    return f"{kinds.get(type(search), part.name)} over {tried}{names}"
+
+
+def _inner_splits(part: Part, rows: Rows) -> str:
+    cv = part.parameters["cv"]
+    if isinstance(cv, OtherFolds):
+        return f"the other {cv.n_folds} outer folds as inner folds"
+    if not leaves_kind_open(cv):
+        text = " ".join(repr(cv).split())
+        is_readable = hasattr(cv, "split") and " at 0x" not in text
+        return f"inner splits from {text if is_readable else 'a given ' + type(cv).__name__}"
+    k = cv or DEFAULT_K
+    if rows.time is not None or rows.n_groups < 2 * k:
+        return f"up to {k} inner splits"
+    if (
+        cv is None
+        and rows.groups is None
+        and isinstance(part.estimator, RidgeCV | RidgeClassifierCV)
+    ):
+        return "inner leave-one-out cross-validation"
+    return f"inner {k}-fold cross-validation"
