@@ -16,14 +16,21 @@ def write_whole(path: Path, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
+def list_files(folder: Path) -> list[Path]:
+    """The files under `folder`, without Jupyter's and Python's own."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and not any(
+            part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts
+        )
+    ]
+
+
 def read_files(folder: Path) -> dict[str, bytes]:
-    """Read the files under `folder`, by relative path, without Jupyter's and Python's own."""
-    names = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    return {
-        name.as_posix(): (folder / name).read_bytes()
-        for name in names
-        if not any(part.startswith((".", "__pycache__")) for part in name.parts)
-    }
+    """Read the files that `list_files` finds, by relative path."""
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in list_files(folder)}
 
 
 def digest(value: object) -> str:

@@ -5,7 +5,7 @@ import hashlib
 import pprint
 import re
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -15,12 +15,15 @@ from nbgrader import utils
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
 
 from fairlib.authoring.editions import Edition, editions_path, mark_edition, read_editions
-from fairlib.authoring.labels import ANSWER_SUFFIX, OPEN_LESSON, checked_exercise, label
+from fairlib.authoring.labels import OPEN_LESSON, checked_exercise, label
 from fairlib.authoring.learner_copy import BlankAnswers, learner_copy_config
 from fairlib.authoring.lesson_files import files_with_solutions, needed_files
+from fairlib.course.answer_cells import ANSWER_SUFFIX
 from fairlib.course.cell_names import names_in
 from fairlib.course.exercises import Exercise
 from fairlib.course.folder import Course
+from fairlib.course.givens import Givens
+from fairlib.files import list_files
 
 Role = Literal["text", "setup", "demonstration", "answer", "written", "test", "task"]
 
@@ -79,11 +82,18 @@ class Assignment:
 
 def load_assignment(course: Course, lesson: str) -> Assignment:
     """Read a master and its checks. The result is shared: do not change it."""
-    folder = course.master(lesson).parent
-    paths = [path for path in sorted(folder.rglob("*")) if _is_lesson_file(path, folder)]
-    optional = [course.checks(lesson), editions_path(course, lesson)]
+    paths = [path for path in list_files(course.master(lesson).parent) if path.suffix != ".ipynb"]
+    optional = [*course.check_files(lesson), editions_path(course, lesson)]
     paths += [course.master(lesson), *filter(Path.exists, optional)]
     return _load(course, lesson, tuple((path, path.stat().st_mtime_ns) for path in paths))
+
+
+def without_solutions(master: NotebookNode) -> NotebookNode:
+    """A copy of a labelled master with blank answers, and no hidden test or mark scheme."""
+    handout = copy.deepcopy(master)
+    for step in (BlankAnswers, ClearHiddenTests, ClearMarkScheme):
+        step(config=learner_copy_config()).preprocess(handout, {})
+    return handout
 
 
 def without_lesson_calls(source: str) -> str:
@@ -91,25 +101,19 @@ def without_lesson_calls(source: str) -> str:
     return _LESSON_CALL.sub("", source).strip()
 
 
-def _is_lesson_file(path: Path, folder: Path) -> bool:
-    hidden = any(part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts)
-    return path.is_file() and path.suffix != ".ipynb" and not hidden
-
-
-@cache
+@lru_cache(maxsize=64)  # a problem set is loaded once for each student
 def _load(course: Course, lesson: str, stamps: tuple[tuple[Path, int], ...]) -> Assignment:
     path, private = course.master(lesson), course != Course.shipped()
     try:
         exercises = course.exercises(lesson)
         master = nbformat.read(path, as_version=4)
         label(master, {name: exercise.points for name, exercise in exercises.items()})
+        givens = Givens.of(exercises.values())
         for cell in master.cells:
-            course.givens(lesson).into_cell(cell)
+            givens.into_cell(cell)
         _turn_solutions_off(master, lesson, exercises if private else {})
         mark_edition(master)
-        handout = copy.deepcopy(master)
-        for step in (BlankAnswers, ClearHiddenTests, ClearMarkScheme):
-            step(config=learner_copy_config()).preprocess(handout, {})
+        handout = without_solutions(master)
     except Exception as error:  # an instructor's checks file can raise anything
         raise ValueError(f"{path} or its checks cannot be used: {error}") from error
     contents = {file: file.read_bytes() for file, _ in stamps}

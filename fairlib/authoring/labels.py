@@ -7,14 +7,10 @@ from collections.abc import Mapping
 
 from nbformat import NotebookNode, from_dict
 
-BEGIN_SOLUTION, END_SOLUTION = "### BEGIN SOLUTION", "### END SOLUTION"
+from fairlib.course.answer_cells import ANSWER_SUFFIX, BEGIN_SOLUTION, END_SOLUTION, SOLUTION_REGION
+
 BEGIN_HIDDEN, END_HIDDEN = "### BEGIN HIDDEN TESTS", "### END HIDDEN TESTS"
-ANSWER_SUFFIX = "_answer"
 OPEN_LESSON = re.compile(r"""\bopen_lesson\(\s*(["'])(?P<lesson>[^"']+)\1(?:[^()]|\([^()]*\))*\)""")
-SOLUTION_REGION = re.compile(
-    rf"^(?P<indent>[ \t]*){BEGIN_SOLUTION}[ \t]*\n(?P<body>.*?)^[ \t]*{END_SOLUTION}[ \t]*$",
-    re.MULTILINE | re.DOTALL,
-)
 
 _CHECK = re.compile(r"""^lesson\.check\(\s*["']([^"']*)["']\s*\)""", re.MULTILINE)
 _REQUIRE = re.compile(r"""^lesson\.require\(.*\)[ \t]*$""", re.MULTILINE)

@@ -1,10 +1,7 @@
 """How nbgrader turns a master into a learner's copy that still reads well before it is run."""
 
-import ast
 import logging
-import re
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,52 +12,12 @@ from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
 from fairlib.authoring.editions import mark_edition
-from fairlib.authoring.labels import SOLUTION_REGION, grade_id
+from fairlib.authoring.labels import grade_id
+from fairlib.course.answer_cells import SOLUTION_REGION, blank_answer
 from fairlib.course.folder import Course
 from fairlib.files import read_files
 
 WRITTEN_STUB = "*Double-click here and write your answer.*"
-_SCOPES = (ast.FunctionDef, ast.ClassDef)
-
-
-def blank_answer(source: str) -> str:
-    """Replace each solution region of a code cell by a stub that runs without an error.
-
-    Examples
-    --------
-    >>> print(blank_answer("### BEGIN SOLUTION\\nlow, high = 1, 2\\n### END SOLUTION"))
-    low = ...
-    high = ...
-    """
-    tree = ast.parse(source)
-    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-
-    def stub(region: re.Match[str]) -> str:
-        first, last = (source.count("\n", 0, at) + 1 for at in region.span())
-        if any(f.lineno < first <= (f.end_lineno or 0) for f in functions):
-            lines = ["return ...  # your code here"]
-        else:
-            names = dict.fromkeys(name for at, name in _assigned(tree) if first < at < last)
-            lines = [f"{name} = ..." for name in names if not name.startswith("_")]
-        return "\n".join(region["indent"] + line for line in lines or ["...  # your code here"])
-
-    blank = SOLUTION_REGION.sub(stub, source)
-    ast.parse(blank)  # a region that cuts through a statement has no stub that runs
-    return blank
-
-
-def _assigned(node: ast.AST) -> Iterator[tuple[int, str]]:
-    """Yield the line and name of each assignment and definition in the cell's own scope."""
-    if isinstance(node, _SCOPES):
-        yield node.lineno, node.name
-    elif isinstance(node, ast.Assign | ast.AnnAssign):
-        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-            for part in ast.walk(target):
-                if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
-                    yield node.lineno, part.id
-    else:
-        for child in ast.iter_child_nodes(node):
-            yield from _assigned(child)
 
 
 class WriteGivens(preprocessors.NbGraderPreprocessor):

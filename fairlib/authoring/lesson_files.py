@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 
 from nbformat import NotebookNode
 
-from fairlib.authoring.labels import BEGIN_HIDDEN, BEGIN_SOLUTION, SOLUTION_REGION
+from fairlib.authoring.labels import BEGIN_HIDDEN
+from fairlib.course.answer_cells import BEGIN_SOLUTION, SOLUTION_REGION
 from fairlib.course.cell_names import names_in
 
 TELLING_LENGTH = 30  # a shorter solution, such as `return x.mean()`, may recur by chance

@@ -25,9 +25,7 @@ class Released:
 
 def release(course: Course, lessons: list[str], out: Path) -> list[Released]:
     """Write `out`/<lesson>/ for each lesson, with hints on and worked solutions off."""
-    for tree in (course.root, shipped("notebooks"), shipped("solutions")):
-        if out.resolve().is_relative_to(tree.resolve()):
-            raise ValueError(f"{out} lies inside the course: name another folder for the handouts")
+    refuse_inside(course, out)
     handouts = {lesson: _handout_files(course, lesson, out / lesson) for lesson in lessons}
     released = []
     for lesson, files in handouts.items():
@@ -40,6 +38,12 @@ def release(course: Course, lessons: list[str], out: Path) -> list[Released]:
         beside = sorted(files.keys() - {notebook.name})
         released.append(Released(out / lesson / notebook.name, beside, sorted(left_out)))
     return released
+
+
+def refuse_inside(course: Course, out: Path) -> None:
+    for tree in (course.root, shipped("notebooks"), shipped("solutions")):
+        if out.resolve().is_relative_to(tree.resolve()):
+            raise ValueError(f"{out} lies inside the course: name another folder for the handouts")
 
 
 def _record_edition(course: Course, lesson: str, replaced: Path) -> None:
@@ -58,12 +62,13 @@ def _handout_files(course: Course, lesson: str, folder: Path) -> dict[str, bytes
     notebook = _handout(assignment)
     needed = needed_files(assignment.files, (cell.source for cell in notebook.cells))
     files = {file: assignment.files[file] for file in needed}
-    if leaks := files_with_solutions(files, lesson, assignment.master):
-        raise ValueError(
-            f"{lesson} uses {min(leaks)}, which holds a solution: take the solution out of it"
-        )
     already_there = {file: text for file, text in read_files(folder).items() if file != name}
-    if leaks := files_with_solutions(already_there | files, lesson, assignment.master):
+    leaks = files_with_solutions(already_there | files, lesson, assignment.master)
+    if used := leaks & needed:
+        raise ValueError(
+            f"{lesson} uses {min(used)}, which holds a solution: take the solution out of it"
+        )
+    if leaks:
         raise ValueError(f"{folder / min(leaks)} holds a solution: move it out of the handouts")
     return files | {name: nbformat.writes(notebook).encode()}
 

@@ -51,6 +51,10 @@ class Course:
     def checks(self, lesson: str) -> Path:
         return self.root / "checks" / f"{lesson}.py"
 
+    def check_files(self, lesson: str) -> list[Path]:
+        """The files that a lesson's exercises are read from."""
+        return [self.checks(lesson)]
+
     def exercises(self, lesson: str) -> dict[str, Exercise]:
         """Return a lesson's exercises by id; none if the lesson has no checks file."""
         path = self.checks(lesson)

@@ -12,6 +12,7 @@ from IPython import get_ipython
 from IPython.display import Markdown, display
 
 from fairlib.course import progress
+from fairlib.course.answer_cells import ANSWER_SUFFIX, worked_answer
 from fairlib.course.cards import Card, judgement_card
 from fairlib.course.exercises import Exercise
 from fairlib.course.figures import use_course_style
@@ -19,8 +20,6 @@ from fairlib.course.folder import Course
 from fairlib.course.handout import Handout
 from fairlib.course.hints import GivesHints, look_up
 from fairlib.course.notebook import running_notebook, watch_notebook
-
-_MARKERS = re.compile(r"(?m)^ *### (BEGIN|END) SOLUTION\n?|<!--.*?-->")
 
 
 class Lesson(GivesHints):
@@ -53,7 +52,8 @@ class Lesson(GivesHints):
             display(Card("No solution here.", "Worked solutions are off in this handout."))
             return
         cell = look_up(self._answer_cells(), exercise_id)
-        answer, givens = _MARKERS.sub("", "".join(cell["source"])), self.course.givens(self.name)
+        answer = re.sub("<!--.*?-->", "", worked_answer("".join(cell["source"])))
+        givens = self.course.givens(self.name)
         if cell["cell_type"] == "markdown":  # Jupyter typesets the mathematics of Markdown
             display(Markdown(f"**Model answer.**\n\n{givens.into_text(answer).strip()}"))
         else:
@@ -84,7 +84,7 @@ class Lesson(GivesHints):
         cells = json.loads(self.course.master(self.name).read_bytes())["cells"]
         roles = ((cell["metadata"].get("nbgrader", {}), cell) for cell in cells)
         return {
-            role["grade_id"].removesuffix("_answer" * (cell["cell_type"] == "code")): cell
+            role["grade_id"].removesuffix(ANSWER_SUFFIX * (cell["cell_type"] == "code")): cell
             for role, cell in roles
             if role.get("solution")
         }

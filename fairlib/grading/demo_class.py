@@ -11,8 +11,8 @@ import nbformat
 from nbformat import NotebookNode
 
 from fairlib.authoring.assignment import Assignment
-from fairlib.authoring.labels import SOLUTION_REGION
 from fairlib.authoring.learner_copy import WRITTEN_STUB
+from fairlib.course.answer_cells import worked_answer
 from fairlib.course.exercises import Exercise, Values
 from fairlib.course.probing import plain
 
@@ -35,7 +35,7 @@ def solved(assignment: Assignment) -> NotebookNode:
         assignment.slots, notebook.cells, assignment.master.cells, strict=True
     ):
         if slot.role in ("answer", "written"):
-            cell.source = SOLUTION_REGION.sub(lambda region: region["body"].rstrip(), full.source)
+            cell.source = worked_answer(full.source)
     return notebook
 
 

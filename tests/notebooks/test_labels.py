@@ -7,7 +7,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from toy_course import solution
 
 from fairlib.authoring.labels import LabelError, label
-from fairlib.authoring.learner_copy import blank_answer
+from fairlib.course.answer_cells import blank_answer
 
 ANSWER, CHECK = solution("x = 1"), 'lesson.check("one")'
 

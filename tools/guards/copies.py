@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from nbgrader.converters import NbGraderException
 
 from fairlib.authoring.editions import edition_in, editions_path, merged, read_editions
-from fairlib.authoring.labels import SOLUTION_REGION, describe_cell, grade_id
+from fairlib.authoring.labels import describe_cell, grade_id
 from fairlib.authoring.learner_copy import generate_copy
 from fairlib.authoring.lesson_files import TELLING_LENGTH
+from fairlib.course.answer_cells import SOLUTION_REGION
 from fairlib.files import read_files
 from tools.guards.lesson import GuardedLesson
 from tools.project import Project, read_notebook

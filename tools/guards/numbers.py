@@ -7,7 +7,8 @@ from itertools import takewhile
 
 from nbformat import NotebookNode
 
-from fairlib.authoring.labels import SOLUTION_REGION, describe_cell, grade_id
+from fairlib.authoring.labels import describe_cell, grade_id
+from fairlib.course.answer_cells import SOLUTION_REGION
 from fairlib.course.givens import GIVEN_IN_TEXT
 from tools.guards.lesson import GuardedLesson, rendered
 from tools.printed import NUMBER, output_text

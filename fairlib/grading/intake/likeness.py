@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from nbformat import NotebookNode
 
 from fairlib.authoring.assignment import Assignment
-from fairlib.authoring.labels import SOLUTION_REGION
+from fairlib.course.answer_cells import SOLUTION_REGION
 from fairlib.grading.run.rebuild import RebuiltCell, rebuild
 
 ENOUGH_TEXT = 500  # characters of code, without spaces
