@@ -5,16 +5,21 @@ LOCK := requirements.lock
 BIN := $(VENV)/bin
 # Without the limit, k-NN's threads stall whenever the cores are busy.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
+PYTEST := $(ONE_THREAD) $(BIN)/python -m pytest -q -n auto --dist loadfile --no-loadscope-reorder \
+	--nbval --nbval-current-env
 
-.PHONY: lab test notebooks lint bench site lock
+.PHONY: lab test test-copies notebooks lint bench site lock
 
 lab: $(VENV)/.learner
 	$(BIN)/fairlib lab $(if $(DIR),"$(DIR)")
 
+# The long files of tests/ go first, so that both cores have short ones to finish on.
 test: $(VENV)/.maintainer
-	$(ONE_THREAD) $(BIN)/python -m pytest -q -n auto --dist loadfile \
-		--doctest-modules --nbval --nbval-current-env --doctest-glob="*.md" \
-		solutions notebooks fairlib tests README.md docs/one-test-set.md
+	$(PYTEST) --doctest-modules --doctest-glob="*.md" \
+		tests solutions notebooks/00_start_here fairlib README.md docs/one-test-set.md
+
+test-copies: $(VENV)/.maintainer
+	$(PYTEST) notebooks
 
 notebooks: $(VENV)/.maintainer
 	$(ONE_THREAD) $(BIN)/python -m tools.notebooks $(if $(FORCE),--force) $(LESSONS)

@@ -35,3 +35,4 @@ jobs:
       - if: matrix.versions == 'lowest'
         run: make lock RESOLVE="--upgrade --resolution lowest-direct"
       - run: .ci/run
+      - run: make test-copies
