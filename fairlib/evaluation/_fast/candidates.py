@@ -1,7 +1,12 @@
-"""Score all candidates of a plan on one inner split, and choose a winner from all splits."""
+"""Fit all candidates of a plan on one training set, score them, and choose a winner.
 
-from collections.abc import Iterator, Sequence
+A fit may be scored on two folds. Each fold goes through every step, and is scored, on its own.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,14 +20,18 @@ from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.seeds import global_seed
 
 ScoreOrCause = float | str  # a candidate's score, or why it has none
-Numbered = Iterator[tuple[int, ScoreOrCause]]
+Tests = dict[int, Rows]  # by their place among the task's test folds
+Results = dict[tuple[int, int], ScoreOrCause]  # by that place and the candidate's number
 
 
-def score_candidates(rows: Rows, plan: Plan, train: NDArray, test: NDArray) -> list[ScoreOrCause]:
-    """Every candidate's result on one inner split."""
-    with global_seed(int(test[0])):
-        results = dict(_descend(plan.root, rows.take(train), rows.take(test)))
-    return [results[number] for number in range(len(plan.settings))]
+def score_candidates(
+    rows: Rows, plan: Plan, train: NDArray, *tests: NDArray
+) -> list[list[ScoreOrCause]]:
+    """For each test fold, every candidate's result."""
+    with global_seed(int(tests[0][0])):
+        results = _descend(plan.root, rows.take(train), dict(enumerate(map(rows.take, tests))))
+    numbers = range(len(plan.settings))
+    return [[results[place, number] for number in numbers] for place in range(len(tests))]
 
 
 def choose(
@@ -44,66 +53,113 @@ def choose(
     return complete[np.mean(scores, axis=1).argmax()], failures
 
 
-def _descend(branch: Branch, train: Rows, test: Rows) -> Numbered:
+def _descend(branch: Branch, train: Rows, tests: Tests) -> Results:
+    results: Results = {}
     for family in branch.families.values():
-        yield from _score_family(family, train, test)
+        results |= _score_family(family, train, tests)
     for below in branch.branches.values():
-        yield from _score_branch(below, train, test)
+        results |= _score_branch(below, train, tests)
+    return results
 
 
-def _score_branch(branch: Branch, train: Rows, test: Rows) -> Numbered:
+def _score_branch(branch: Branch, train: Rows, tests: Tests) -> Results:
     before = _global_random_state()
-    try:
-        prepared = _transform(branch.step, train, test)
-    except Exception as error:
-        yield from ((number, cause(error)) for number in branch.candidates)
-        return
-    if len(branch.candidates) == 1 or _global_random_state() == before:
-        yield from _descend(branch, *prepared)
-        return
-    # The step drew from NumPy's global generator, so each candidate needs a fit of its own.
+    transformed, passed, causes = _transform(branch, train, tests)
     first, *others = branch.candidates
-    yield from _descend(_only(branch, first), *prepared)
-    del prepared
-    for number in others:
-        yield from _score_branch(_only(branch, number), train, test)
-
-
-def _transform(step: Any, train: Rows, test: Rows) -> tuple[Rows, Rows]:
-    step, train, test = clone(step), train.copy(), test.copy()
-    if hasattr(step, "fit_transform"):
-        X = step.fit_transform(train.X, train.y)
+    if others and passed and _global_random_state() != before:
+        # The step drew from NumPy's global generator, so each candidate needs a fit of its own.
+        branch, rest = _only(branch, first), [_only(branch, number) for number in others]
     else:
-        X = step.fit(train.X, train.y).transform(train.X)
-    return train.with_X(X), test.with_X(step.transform(test.X))
+        rest = []
+    results: Results = {(p, n): why for p, why in causes.items() for n in branch.candidates}
+    if passed:
+        results |= _descend(branch, transformed, passed)
+    del transformed, passed
+    for alone in rest:
+        results |= _score_branch(alone, train, tests)
+    return results
 
 
-def _score_family(family: Family, train: Rows, test: Rows) -> Numbered:
-    left, metric = dict(family.models), family.metric
-    if family.shortcut and len(left) > 1 and metric.from_predictions:
-        numbers, models = list(left), list(left.values())
+def _transform(branch: Branch, train: Rows, tests: Tests) -> tuple[Rows, Tests, dict[int, str]]:
+    """The rows after the branch's step, and the cause for each fold that did not get through."""
+
+    def fitted_step() -> Any:
+        nonlocal transformed
+        step, own = clone(branch.step), train.copy()
+        if hasattr(step, "fit_transform"):
+            transformed = own.with_X(step.fit_transform(own.X, own.y))
+        else:
+            transformed = own.with_X(step.fit(own.X, own.y).transform(own.X))
+        return step
+
+    def apply(step: Any, test: Rows) -> Rows:
+        return test.with_X(step.transform(test.X))
+
+    transformed = train
+    found = dict(_on_each_fold(fitted_step, apply, tests, branch.may_remember))
+    passed = {place: rows for place, rows in found.items() if isinstance(rows, Rows)}
+    return transformed, passed, {place: found[place] for place in found.keys() - passed}
+
+
+def _score_family(family: Family, train: Rows, tests: Tests) -> Results:
+    results: Results = {}
+    metric = family.metric
+    if family.shortcut and len(family.models) > 1 and metric.from_predictions:
+        numbers, models = list(family.models), list(family.models.values())
         # If the shortcut fails, fitting one by one below shows which candidates are at fault.
         with suppress(Exception):
-            method = metric.method(models[0])
-            for position, prediction in family.shortcut.predict(models, train, test.X, method):
-                yield numbers[position], metric.score(prediction, test.y, test.weights)
-                del left[numbers[position]]
-    for number, model in left.items():
+            if predict := family.shortcut.fit(models, train):
+                for place, test in tests.items():
+                    for position, answer in predict(test.X, metric.method(models[0])):
+                        score = metric.score(answer, test.y, test.weights)
+                        results[place, numbers[position]] = score
+    for number, model in family.models.items():
+        if left := {place: test for place, test in tests.items() if (place, number) not in results}:
+            scores = _on_each_fold(
+                lambda model=model: fit(model, train.copy()),
+                lambda fitted, test: metric.score_model(fitted, test)[0],
+                left,
+                family.may_remember,
+            )
+            results |= {(place, number): score for place, score in scores}
+    return results
+
+
+def _on_each_fold(
+    make: Callable[..., Any], use: Callable[[Any, Rows], Any], tests: Tests, may_remember: bool
+) -> Iterator[tuple[int, Any]]:
+    """Make one fit and use it on each fold. A failure gives its cause in place of a result."""
+    try:
+        fits = [make()]
+        while len(fits) < len(tests):
+            fits.append(_twin(fits[0], make) if may_remember else fits[0])
+    except Exception as error:
+        yield from ((place, cause(error)) for place in tests)
+        return
+    for fitted, (place, test) in zip(fits, tests.items(), strict=True):
         try:
-            yield number, metric.score_model(fit(model, train.copy()), test.copy())[0]
+            yield place, use(fitted, test.copy())
         except Exception as error:
-            yield number, cause(error)
+            yield place, cause(error)
+
+
+def _twin(fitted: Any, make: Callable[[], Any]) -> Any:
+    """An equal fit, to which the first cannot pass on what it saw of the other fold."""
+    try:
+        return deepcopy(fitted)
+    except Exception:
+        return make()
 
 
 def _only(branch: Branch, number: int) -> Branch:
     """The path of one candidate through a branch."""
     branches = {k: _only(b, number) for k, b in branch.branches.items() if number in b.candidates}
     families = {
-        key: Family(None, family.metric, {number: family.models[number]})
+        key: replace(family, shortcut=None, models={number: family.models[number]})
         for key, family in branch.families.items()
         if number in family.models
     }
-    return Branch(branch.step, branches, families, [number])
+    return replace(branch, branches=branches, families=families, candidates=[number])
 
 
 def _global_random_state() -> tuple:

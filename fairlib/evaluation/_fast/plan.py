@@ -18,6 +18,7 @@ from fairlib.evaluation._fast.direct_scores import with_direct_score
 from fairlib.evaluation._fast.shortcuts import shortcut_for
 from fairlib.evaluation._fast.shortcuts.shortcut import Shortcut
 from fairlib.evaluation.models.fitting import Setting, configured
+from fairlib.evaluation.parts import parts_of
 from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.scoring.own_metric import own_metric, tuning_metric
 
@@ -35,6 +36,7 @@ class Family:
 
     shortcut: Shortcut | None
     metric: Metric
+    may_remember: bool
     models: dict[int, Any] = field(default_factory=dict)
 
 
@@ -43,6 +45,7 @@ class Branch:
     """A pipeline step, and everything that is fitted on its output. The root has no step."""
 
     step: Any = None
+    may_remember: bool = False
     branches: dict[tuple, "Branch"] = field(default_factory=dict)
     families: dict[tuple, Family] = field(default_factory=dict)
     candidates: list[int] = field(default_factory=list)
@@ -114,7 +117,8 @@ def _add(branch: Branch, number: int, steps: list[tuple[Any, Setting]], metric: 
             continue
         key = _key(step, options)
         if key not in branch.branches:
-            branch.branches[key] = Branch(configured(step, options))
+            step = configured(step, options)
+            branch.branches[key] = Branch(step, _may_remember(step))
         branch = branch.branches[key]
         branch.candidates.append(number)
     model = configured(last, last_options)
@@ -125,8 +129,21 @@ def _add(branch: Branch, number: int, steps: list[tuple[Any, Setting]], metric: 
         metric = metric or own_metric(model)
         if metric.inspects_model:
             raise TypeError("the scorer must see the whole pipeline")
-        branch.families[key] = Family(shortcut, with_direct_score(metric))
+        branch.families[key] = Family(shortcut, with_direct_score(metric), _may_remember(model))
     branch.families[key].models[number] = model
+
+
+def _may_remember(estimator: Any) -> bool:
+    """Whether answering for one fold could change its answer for the next.
+
+    scikit-learn's own estimators change only in a generator that they were given, or draw from.
+    """
+    return any(
+        not type(part.estimator).__module__.startswith("sklearn.")
+        or not isinstance(part.parameters.get("random_state"), Integral | None)
+        or part.parameters.get("sample_posterior")
+        for part in parts_of(estimator)
+    )
 
 
 def _key(step: Any, options: Setting) -> tuple:

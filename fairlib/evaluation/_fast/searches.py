@@ -1,11 +1,12 @@
-"""Tune searches ahead of their outer fits, with one task for each inner split."""
+"""Tune searches ahead of their outer fits, with one task for each inner training set."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.exceptions import FitFailedWarning
 
 from fairlib.evaluation._fast.candidates import ScoreOrCause, choose, score_candidates
@@ -14,6 +15,7 @@ from fairlib.evaluation._fast.runner import Task
 from fairlib.evaluation.jobs import Job, blamed_on
 from fairlib.evaluation.models.fitting import configured
 from fairlib.evaluation.models.inner_loop import InnerLoop, has_inner_loop
+from fairlib.evaluation.models.other_folds import OtherFolds
 from fairlib.evaluation.parts import parts_of
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.metric import Metric
@@ -28,19 +30,26 @@ class FastSearches:
         models = {_search_key(job): job.model for job in jobs if not metric.inspects_model}
         plans = {key: plan_for(m) for key, m in models.items() if not _nests_loops(m, rows)}
         self.tasks: list[Task] = []
-        self._jobs: list[tuple[Job, Plan | None, int]] = []
-        for job in jobs:
-            plan = plans.get(_search_key(job))
-            tasks = _inner_tasks(job, plan, rows) if plan else []
-            self.tasks += tasks
-            self._jobs.append((job, plan, len(tasks)))
+        self._jobs = [(job, plans.get(_search_key(job))) for job in jobs]
+        # For each job, the task and the place among its test folds of each inner split.
+        self._sources: list[list[tuple[int, int]]] = [[] for _ in jobs]
+        task_numbers: dict[tuple, int] = {}
+        for (job, plan), sources in zip(self._jobs, self._sources, strict=True):
+            for train, test in _inner_splits(job, rows) if plan else ():
+                number = len(self.tasks)
+                if isinstance(job.model.cv, OtherFolds):
+                    key = id(plan), id(job.model.cv.fold_of_row), train.tobytes()
+                    number = task_numbers.setdefault(key, number)
+                if number == len(self.tasks):
+                    self.tasks.append((score_candidates, plan, train))
+                sources.append((number, len(self.tasks[number][3:])))
+                self.tasks[number] += (test,)
 
-    def tuned_jobs(self, results: list[list[ScoreOrCause]]) -> list[Job]:
+    def tuned_jobs(self, results: list[list[list[ScoreOrCause]]]) -> list[Job]:
         """The jobs with each search replaced by its winner, given the results of `tasks`."""
-        remaining = iter(results)
         return [
-            _with_winner(job, plan, list(islice(remaining, n_tasks))) if plan else job
-            for job, plan, n_tasks in self._jobs
+            _with_winner(job, plan, [results[task][at] for task, at in sources]) if plan else job
+            for (job, plan), sources in zip(self._jobs, self._sources, strict=True)
         ]
 
 
@@ -54,13 +63,18 @@ def _nests_loops(model: Any, rows: Rows) -> bool:
     return rows.are_dependent and any(map(has_inner_loop, parts_of(model)[1:]))
 
 
-def _inner_tasks(job: Job, plan: Plan, rows: Rows) -> list[Task]:
+def _inner_splits(job: Job, rows: Rows) -> Iterator[tuple[NDArray, NDArray]]:
+    """The job's inner splits, as positions in the whole table."""
     train = job.split[0]
     with blamed_on(job):
-        splits = InnerLoop.of(job.model).splits(rows.take(train))
+        # The other folds were checked when they were chosen.
+        if isinstance(job.model.cv, OtherFolds):
+            splits = tuple(job.model.cv.split(train))
+        else:
+            splits = InnerLoop.of(job.model).splits(rows.take(train))
     # The inner splits of all jobs are held at once, so they get the smallest integer type.
     positions = train.astype(np.min_scalar_type(len(rows)))
-    return [(score_candidates, plan, positions[a], positions[b]) for a, b in splits]
+    return ((positions[a], positions[b]) for a, b in splits)
 
 
 def _with_winner(job: Job, plan: Plan, by_split: list[list[ScoreOrCause]]) -> Job:

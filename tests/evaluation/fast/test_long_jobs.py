@@ -16,9 +16,10 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 from sklearn.datasets import make_classification
 from sklearn.dummy import DummyClassifier
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
+from sklearn.tree import ExtraTreeClassifier
 
 import fairlib as fl
 from fairlib.evaluation import progress
@@ -27,7 +28,8 @@ from fairlib.evaluation._fast import runner
 X, y = make_classification(120, random_state=0)
 MODELS = {
     "svc": GridSearchCV(SVC(), {"C": [0.1, 1, 10]}, cv=3),
-    "k-NN": GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 4, 9]}, cv=3),
+    "k-NN": GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 4, 9]}),
+    "unseeded": RandomizedSearchCV(ExtraTreeClassifier(), {"max_depth": range(1, 9)}, n_iter=2),
     "plain": SVC(),
 }
 

@@ -60,8 +60,9 @@ def check(base, grid, seed=0, flaw="clean", n_features=4, n_classes=2):
     train, X_test = Rows(X[:60], y[:60]), X[60:]
     models = [clone(base).set_params(**setting) for setting in ParameterGrid(grid)]
     fitted = [clone(model).fit(train.X, train.y) for model in models]
+    predict = shortcut_for(models[0]).fit(models, train)
     for method in reversed(methods):
-        answers = dict(shortcut_for(models[0]).predict(models, train, X_test, method))
+        answers = dict(predict(X_test, method))
         for position, prediction in answers.items():
             expected = getattr(fitted[position], method)(X_test)
             if isinstance(base, SVC) and method == "decision_function":
@@ -121,4 +122,4 @@ def test_no_shortcut_where_the_answer_could_differ(model):
 def test_no_kernel_matrix_past_the_size_limit():
     n_rows = int(svc.MAX_PAIRS**0.5) + 1
     train = Rows(np.zeros((n_rows, 1)), np.arange(n_rows) % 2)
-    assert list(svc.predict([SVC()] * 100, train, np.zeros((1, 1)), "predict")) == []
+    assert svc.fit_on_kernels([SVC()] * 100, train) is None

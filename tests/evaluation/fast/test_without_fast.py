@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from sklearn.tree import ExtraTreeClassifier
 
 import fairlib as fl
 
@@ -21,6 +22,7 @@ MODELS = {
     "k-NN": GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 4, 9]}, cv=2),
     "SVC": GridSearchCV(make_pipeline(StandardScaler(), SVC()), {"svc__C": [0.1, 9]}, cv=2),
     "forest": GridSearchCV(RandomForestClassifier(random_state=0), {"n_estimators": [1, 3]}, cv=2),
+    "unseeded": RandomizedSearchCV(ExtraTreeClassifier(), {"max_depth": range(1, 9)}, n_iter=2),
     "plain": SVC(),
 }
 
@@ -44,8 +46,8 @@ def remove_fast(monkeypatch):
 @pytest.mark.parametrize(
     "options",
     [
-        {"folds": fl.stratified_folds(y, k=3, repeats=1), "scoring": "roc_auc"},
-        {"folds": fl.group_folds(np.arange(80) // 4, k=3, repeats=1)},
+        {"folds": fl.stratified_folds(y, k=4, repeats=2), "scoring": "roc_auc"},
+        {"folds": fl.group_folds(np.arange(80) // 4, k=4, repeats=1)},
         {"folds": fl.forward_blocks(y, blocks=2), "scoring": "f1"},
     ],
 )

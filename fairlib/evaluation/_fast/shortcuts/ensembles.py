@@ -1,11 +1,18 @@
 """Forests and boosting: with one seed, a small ensemble is the start of a large one."""
 
 from copy import copy
+from functools import partial
 from typing import Any
 
 from sklearn import ensemble
 
-from fairlib.evaluation._fast.shortcuts.shortcut import Answers, Shortcut, is_count, is_seeded
+from fairlib.evaluation._fast.shortcuts.shortcut import (
+    Answers,
+    Predictor,
+    Shortcut,
+    is_count,
+    is_seeded,
+)
 from fairlib.evaluation.models.fitting import fit
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.prediction import Prediction
@@ -30,8 +37,11 @@ def accepts(model: Any) -> bool:
     return plain and is_count(model.n_estimators) and is_seeded(model)
 
 
-def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers:
-    largest = fit(max(models, key=lambda model: model.n_estimators), train)
+def fit_largest(models: list[Any], train: Rows) -> Predictor:
+    return partial(_predict, models, fit(max(models, key=lambda model: model.n_estimators), train))
+
+
+def _predict(models: list[Any], largest: Any, X_test: Any, method: str) -> Answers:
     for position, model in enumerate(models):
         start = copy(largest)
         start.n_estimators = model.n_estimators
@@ -41,4 +51,4 @@ def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers
         yield position, Prediction.of(start, method, X_test)
 
 
-SHORTCUT = Shortcut(KINDS, ("n_estimators",), accepts, predict)
+SHORTCUT = Shortcut(KINDS, ("n_estimators",), accepts, fit_largest)

@@ -1,5 +1,6 @@
 """k-NN: one query for the largest k holds the neighbours for every smaller k."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, Nearest
 
 from fairlib.evaluation._fast.shortcuts.shortcut import (
     Answers,
+    Predictor,
     Shortcut,
     doubles,
     is_count,
@@ -27,14 +29,18 @@ def accepts(model: Any) -> bool:
     )
 
 
-def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers:
-    y = np.asarray(train.y)
-    if not is_dense(train.X) or y.ndim != 1 or train.weights is not None:
-        return
+def fit_index(models: list[Any], train: Rows) -> Predictor | None:
+    if not is_dense(train.X) or np.ndim(train.y) != 1 or train.weights is not None:
+        return None
     options = {name: getattr(models[0], name) for name in ("algorithm", "leaf_size", "metric", "p")}
     # One neighbour more than needed shows whether the last place is tied.
-    depth = min(max(model.n_neighbors for model in models) + 1, len(y))
+    depth = min(max(model.n_neighbors for model in models) + 1, len(train))
     index = NearestNeighbors(n_neighbors=depth, **options).fit(train.X)
+    return partial(_predict, models, index, train)
+
+
+def _predict(models: list[Any], index: Any, train: Rows, X_test: Any, method: str) -> Answers:
+    y = np.asarray(train.y)
     distances, neighbours = index.kneighbors(X_test)
     untied_after = _untied_ranks(distances, train.X, X_test)
     none_tied = untied_after.all()
@@ -42,7 +48,7 @@ def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers
     if isinstance(models[0], KNeighborsClassifier):
         classes, y = np.unique(y, return_inverse=True)
     # From half the rows on, scikit-learn changes algorithm, and distances change in the last bit.
-    one_algorithm = depth < len(y) // 2
+    one_algorithm = index.n_neighbors < len(y) // 2
     on_tree = one_algorithm and _uses_tree(index)
 
     votes, counted = 0, 0  # the plain votes of the first `counted` neighbours
@@ -111,5 +117,5 @@ def _from_votes(votes: Any, classes: NDArray, method: str) -> Any:
 
 
 SHORTCUT = Shortcut(
-    (KNeighborsClassifier, KNeighborsRegressor), ("n_neighbors", "weights"), accepts, predict
+    (KNeighborsClassifier, KNeighborsRegressor), ("n_neighbors", "weights"), accepts, fit_index
 )

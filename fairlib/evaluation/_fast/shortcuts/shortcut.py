@@ -13,21 +13,23 @@ from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.prediction import Prediction
 
 Answers = Iterator[tuple[int, Prediction]]
+Predictor = Callable[[Any, str], Answers]
 
 
 @dataclass(frozen=True)
 class Shortcut:
     """Predicts for a family of unfitted models that differ only in the parameters `varies`.
 
-    `predict(models, train, X_test, method)` yields (position in `models`, prediction) wherever it
-    is sure of scikit-learn's answer. The models that it leaves out are fitted one by one.
-    It must not change the models or the rows.
+    `fit(models, train)` sees no test row, and gives None or a `predict(X_test, method)`. That
+    yields (position in `models`, prediction) wherever it is sure of scikit-learn's answer, and
+    remembers nothing. The models that it leaves out are fitted one by one.
+    Neither may change the models or the rows.
     """
 
     kinds: tuple[type, ...]
     varies: tuple[str, ...]
     accepts: Callable[[Any], bool]
-    predict: Callable[[list[Any], Rows, Any, str], Answers]
+    fit: Callable[[list[Any], Rows], Predictor | None]
 
 
 def is_count(value: Any) -> bool:

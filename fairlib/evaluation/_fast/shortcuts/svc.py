@@ -1,6 +1,7 @@
 """RBF SVC: one distance matrix serves every gamma, and one kernel matrix every C."""
 
 from copy import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils import check_array
 
 from fairlib.evaluation._fast.shortcuts.shortcut import (
     Answers,
+    Predictor,
     Shortcut,
     is_dense,
     is_positive,
@@ -20,7 +22,7 @@ from fairlib.evaluation._fast.shortcuts.shortcut import (
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.prediction import Prediction
 
-MAX_PAIRS = 5_000_000  # distances and kernel values for so many pairs of rows take 80 MB
+MAX_PAIRS = 4_000_000  # distances and kernel values for so many pairs of rows take 64 MB
 PAIRS_PER_FIT = 250_000  # computing this many kernel values costs about as much as an easy fit
 
 
@@ -31,36 +33,47 @@ def accepts(model: Any) -> bool:
         and (model.gamma in ("scale", "auto") or is_positive(model.gamma))
         and getattr(model, "probability", False) in (False, "deprecated")
         and not model.break_ties
+        and model.decision_function_shape in ("ovr", "ovo")
     )
 
 
-def predict(models: list[Any], train: Rows, X_test: Any, method: str) -> Answers:
+def fit_on_kernels(models: list[Any], train: Rows) -> Predictor | None:
     if not is_dense(train.X) or train.weights is not None:
-        return
-    if len(train) * (len(train) + len(X_test)) > min(MAX_PAIRS, PAIRS_PER_FIT * len(models)):
-        return
-    X, X_test = (check_array(table, dtype=np.float64, order="C") for table in (train.X, X_test))
+        return None
+    if len(train) ** 2 > min(MAX_PAIRS, PAIRS_PER_FIT * len(models)):
+        return None
+    X = check_array(train.X, dtype=np.float64, order="C")
     # libsvm's own arithmetic, a dot product per pair, so that its solver takes the same steps.
     norms = np.vecdot(X, X)
     kernel = np.vecdot(X[:, None], X[None])
     kernel *= 2
     distances = np.add.outer(norms, norms)
     distances -= kernel
-    test_distances = cdist(X_test, X, "sqeuclidean")
 
     gammas = np.array([_gamma(model, X) for model in models])
-    validated = False
+    fitted: dict[int, Any] = {}
     for gamma in np.unique(gammas):
         _rbf(distances, gamma, out=kernel)
-        test_kernel = _rbf(test_distances, gamma, out=np.empty_like(test_distances))
-        for position in np.flatnonzero(gammas == gamma):
+        for position in np.flatnonzero(gammas == gamma).tolist():
             model = copy(models[position])
-            model.kernel = "precomputed"
-            with config_context(assume_finite=True, skip_parameter_validation=validated):
-                values = _answer(model.fit(kernel, train.y), test_kernel, method)
-            validated = True
-            if values is not None:
-                yield int(position), Prediction(method, values, model.classes_)
+            model.kernel, model.decision_function_shape = "precomputed", "ovo"
+            with config_context(assume_finite=True, skip_parameter_validation=bool(fitted)):
+                fitted[position] = model.fit(kernel, train.y)
+    return partial(_predict, fitted, gammas, X)
+
+
+def _predict(
+    fitted: dict[int, Any], gammas: NDArray, X: NDArray, X_test: Any, method: str
+) -> Answers:
+    if len(X) * len(X_test) > MAX_PAIRS:
+        return
+    distances = cdist(check_array(X_test, dtype=np.float64, order="C"), X, "sqeuclidean")
+    kernel = np.empty_like(distances)
+    for gamma in np.unique(gammas):
+        _rbf(distances, gamma, out=kernel)
+        for position in np.flatnonzero(gammas == gamma).tolist():
+            if (values := _answer(fitted[position], kernel, method)) is not None:
+                yield position, Prediction(method, values, fitted[position].classes_)
 
 
 def _gamma(model: Any, X: NDArray) -> float:
@@ -89,12 +102,12 @@ def _answer(model: Any, test_kernel: NDArray, method: str) -> NDArray | None:
 
 def _one_against_one(model: Any, test_kernel: NDArray, rounding: float) -> NDArray | None:
     """Each pair of classes casts a vote, and the first class with the most is predicted."""
-    model.decision_function_shape = "ovo"
-    margins = model.decision_function(test_kernel)
+    with config_context(assume_finite=True):
+        margins = model.decision_function(test_kernel)
     if np.abs(margins).min() <= rounding:
         return None
     winners = np.where(margins > 0, *np.triu_indices(len(model.classes_), 1))
     return model.classes_[tally(winners, len(model.classes_)).argmax(axis=1)]
 
 
-SHORTCUT = Shortcut((SVC,), ("C", "gamma"), accepts, predict)
+SHORTCUT = Shortcut((SVC,), ("C", "gamma"), accepts, fit_on_kernels)
