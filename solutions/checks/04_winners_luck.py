@@ -1,67 +1,22 @@
 """Checks for lesson 04."""
 
+import math
+from collections.abc import Sequence
 from functools import partial
 from itertools import product
 from statistics import fmean
 from typing import Any
 
 import numpy as np
-from scipy.stats import binom, norm
+from scipy.spatial.distance import cdist
+from scipy.stats import binom
 from sklearn.datasets import make_classification
 from sklearn.model_selection import KFold
 
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.folds import shuffled_folds, stratified_folds
-from fairlib.simulation import NearestMean, Neighbours, Sample, quick_scores
-
-INNER = np.array([[68, 66, 73], [70, 75, 69], [74, 71, 70], [67, 69, 72]])
-OUTER = np.array([[71, 69, 64], [72, 67, 68], [68, 62, 73], [66, 70, 65]])
-NESTED = OUTER[range(len(OUTER)), INNER.argmax(axis=1)].mean()
-PROMISED = INNER.max(axis=1).mean()
-
-ROWS, CANDIDATES, INNER_K, OUTER_K = 600, 12, 4, 5
-OUTER_TRAINING_ROWS = ROWS - ROWS // OUTER_K
-
-TRUE_A, TRUE_B, SWING = 60, 64, 6
-TRUTH = np.array([TRUE_A, TRUE_B], dtype=float)
-OUTCOMES = TRUTH + np.array(list(product([-SWING, SWING], repeat=2)))
-
-SEEDS, TEST_ROWS, SEED_ACCURACY = 100, 300, 0.75
-SIGMA = np.sqrt(SEED_ACCURACY * (1 - SEED_ACCURACY) / TEST_ROWS)
-LARGEST_NORMAL = norm.expect(lambda z: z * SEEDS * norm.cdf(z) ** (SEEDS - 1))
-
-RECIPE = {
-    "n_samples": 100,
-    "n_features": 10,
-    "n_informative": 3,
-    "class_sep": 0.6,
-    "random_state": 5,
-}
-NEIGHBOUR_COUNTS, AUDIT_INNER_K = list(range(1, 30, 2)), 4
-
-
-def audit() -> tuple[float, float, float, float]:
-    """The baseline's score, and the search's best, nested and cross-validated-again scores."""
-    table = Sample(*make_classification(**RECIPE))
-    folds = stratified_folds(table.y, repeats=1)
-    candidates = [Neighbours(count) for count in NEIGHBOUR_COUNTS]
-
-    def search(rows: np.ndarray) -> np.ndarray:
-        splits = [(rows[a], rows[b]) for a, b in KFold(AUDIT_INNER_K).split(rows)]
-        return np.array([quick_scores(model, table, splits).mean() for model in candidates])
-
-    flat = search(np.arange(len(table.y)))
-    nested = [quick_scores(candidates[search(a).argmax()], table, [(a, b)]) for a, b in folds]
-    again = quick_scores(candidates[flat.argmax()], table, folds)
-    return (
-        quick_scores(NearestMean(), table, folds).mean(),
-        flat.max(),
-        float(np.mean(nested)),
-        again.mean(),
-    )
-
-
-BASELINE_SCORE, CLAIMED_SCORE, AUDITED_SCORE, WINNER_AGAIN = audit()
 
 
 def as_fraction(per_cent: float) -> Mistake:
@@ -233,39 +188,52 @@ def noisy_curves(rng: np.random.Generator) -> list[dict[str, Any]]:
             return [noisy_curve(rng, 12, 2, [0, 1]), case]
 
 
-EXERCISES = [
-    Values(
+def draw_tables(dice: Dice) -> dict[str, Any]:
+    lowest = dice.integer(55, 80)
+    lines = [dice.sample(range(lowest, lowest + 14), 3) for _ in range(8)]
+    return {"inner_table": np.array(lines[:4]), "outer_table": np.array(lines[4:])}
+
+
+@drawn(
+    draw_tables,
+    inner_table=np.array([[68, 66, 73], [70, 75, 69], [74, 71, 70], [67, 69, 72]]),
+    outer_table=np.array([[71, 69, 64], [72, 67, 68], [68, 62, 73], [66, 70, 65]]),
+)
+def nested_by_hand(inner_table: np.ndarray, outer_table: np.ndarray) -> Values:
+    nested = outer_table[range(len(outer_table)), inner_table.argmax(axis=1)].mean()
+    promised = inner_table.max(axis=1).mean()
+    return Values(
         "nested_by_hand",
-        title="The same steps",
+        title="A nested score by hand",
         stars=1,
-        givens={"inner_table": INNER, "outer_table": OUTER},
+        teaches=promised - nested >= 2,
         answers={
             "nested_score": Number(
-                NESTED,
+                nested,
                 [
                     Mistake(
                         "inner-score-reported",
-                        PROMISED,
+                        promised,
                         "That is the mean of the winners' inner scores. Use their outer scores.",
                     ),
                     Mistake(
                         "chosen-on-test",
-                        OUTER.max(axis=1).mean(),
+                        outer_table.max(axis=1).mean(),
                         "You took the best outer score of each split. The inner scores choose.",
                     ),
                     Mistake(
                         "best-outer-mean",
-                        OUTER.mean(axis=0).max(),
+                        outer_table.mean(axis=0).max(),
                         "That is the best candidate's outer mean. Choose anew in each split, "
                         "by the inner scores.",
                     ),
-                    as_fraction(NESTED),
+                    as_fraction(nested),
                 ],
                 tolerance=0.05,
             ),
             "overpromise": Number(
-                PROMISED - NESTED,
-                [Mistake("not-subtracted", PROMISED, "Now subtract the nested score.")],
+                promised - nested,
+                [Mistake("not-subtracted", promised, "Now subtract the nested score.")],
             ),
         },
         hints=[
@@ -273,54 +241,63 @@ EXERCISES = [
             "Mark the same candidate's outer score. Average each set of four marks.",
         ],
         explanation="The outer scores had no part in the choice, so they carry none of its luck.",
-    ),
-    Values(
+    )
+
+
+def draw_loops(dice: Dice) -> dict[str, Any]:
+    k_inner, k_outer = dice.sample([3, 4, 5, 6, 8, 10], 2)
+    return {
+        "table_rows": k_inner * k_outer * 5 * dice.integer(2, 12),
+        "grid_size": dice.integer(6, 40),
+        "k_inner": k_inner,
+        "k_outer": k_outer,
+    }
+
+
+@drawn(draw_loops, table_rows=600, grid_size=12, k_inner=4, k_outer=5)
+def inside_the_loops(table_rows: int, grid_size: int, k_inner: int, k_outer: int) -> Values:
+    training_rows = table_rows - table_rows // k_outer
+    return Values(
         "inside_the_loops",
         title="Inside the two loops",
         stars=1,
-        givens={
-            "table_rows": ROWS,
-            "grid_size": CANDIDATES,
-            "k_inner": INNER_K,
-            "k_outer": OUTER_K,
-        },
         answers={
             "inner_training_rows": Number(
-                OUTER_TRAINING_ROWS - OUTER_TRAINING_ROWS // INNER_K,
+                training_rows - training_rows // k_inner,
                 [
                     Mistake(
                         "outer-only",
-                        OUTER_TRAINING_ROWS,
+                        training_rows,
                         "Those are the outer training rows. The inner loop splits them again.",
                     ),
                     Mistake(
                         "inner-sees-all",
-                        ROWS - ROWS // INNER_K,
+                        table_rows - table_rows // k_inner,
                         "The inner loop never gets the whole table, only the outer training rows.",
                     ),
                 ],
             ),
             "fits": Number(
-                OUTER_K * (CANDIDATES * INNER_K + 1),
+                k_outer * (grid_size * k_inner + 1),
                 [
                     Mistake(
                         "no-refit",
-                        OUTER_K * CANDIDATES * INNER_K,
+                        k_outer * grid_size * k_inner,
                         "Those are the inner fits. Which model is scored on the outer test rows?",
                     ),
                     Mistake(
                         "one-search",
-                        CANDIDATES * INNER_K + 1,
+                        grid_size * k_inner + 1,
                         "That is one search. Every outer split runs its own.",
                     ),
                     Mistake(
                         "extra-refit",
-                        OUTER_K * (CANDIDATES * INNER_K + 1) + 1,
+                        k_outer * (grid_size * k_inner + 1) + 1,
                         "The outer scores need no fit on the whole table.",
                     ),
                     Mistake(
                         "all-refitted",
-                        OUTER_K * CANDIDATES * (INNER_K + 1),
+                        k_outer * grid_size * (k_inner + 1),
                         "Only the winner needs to be fitted on the outer training rows.",
                     ),
                 ],
@@ -332,44 +309,55 @@ EXERCISES = [
         ],
         explanation="Each loop holds out its own share of rows, and each outer split pays for "
         "a whole search and one refit.",
-    ),
-    Values(
+    )
+
+
+def draw_candidates(dice: Dice) -> dict[str, Any]:
+    true_a = dice.integer(55, 78)
+    return {"true_a": true_a, "true_b": true_a + dice.integer(3, 9), "swing": dice.integer(3, 9)}
+
+
+@drawn(draw_candidates, true_a=60, true_b=64, swing=6)
+def promised_and_delivered(true_a: int, true_b: int, swing: int) -> Values:
+    truth = np.array([true_a, true_b], dtype=float)
+    outcomes = truth + np.array(list(product([-swing, swing], repeat=2)))
+    return Values(
         "promised_and_delivered",
         title="What is promised, what is delivered",
         stars=2,
-        givens={"true_a": TRUE_A, "true_b": TRUE_B, "swing": SWING},
+        teaches=true_b - true_a < 2 * swing,
         answers={
             "average_reported": Number(
-                OUTCOMES.max(axis=1).mean(),
+                outcomes.max(axis=1).mean(),
                 [
                     Mistake(
                         "luck-averages-out",
-                        TRUTH.max(),
+                        truth.max(),
                         "That is B's average score. When B is unlucky, you may report A's.",
                     ),
                     Mistake(
                         "always-lucky",
-                        OUTCOMES.max(),
+                        outcomes.max(),
                         "That is the best case. Average over all four cases.",
                     ),
-                    as_fraction(OUTCOMES.max(axis=1).mean()),
+                    as_fraction(outcomes.max(axis=1).mean()),
                 ],
                 tolerance=0.05,
             ),
             "average_true": Number(
-                TRUTH[OUTCOMES.argmax(axis=1)].mean(),
+                truth[outcomes.argmax(axis=1)].mean(),
                 [
                     Mistake(
                         "best-always-wins",
-                        TRUTH.max(),
+                        truth.max(),
                         "B does not always win. In which case do you keep A?",
                     ),
                     Mistake(
                         "choice-is-random",
-                        TRUTH.mean(),
+                        truth.mean(),
                         "The choice is better than a coin toss. Count how often B wins.",
                     ),
-                    as_fraction(TRUTH[OUTCOMES.argmax(axis=1)].mean()),
+                    as_fraction(truth[outcomes.argmax(axis=1)].mean()),
                 ],
                 tolerance=0.05,
             ),
@@ -381,7 +369,195 @@ EXERCISES = [
         ],
         explanation="You report more than the best candidate can do, and get less than it can do. "
         "Choosing still beats picking at random; it is the reported number that misleads.",
-    ),
+    )
+
+
+LARGEST_NORMAL = {10: 1.54, 30: 2.04, 100: 2.51, 300: 2.88}  # the lesson's table of e_M
+
+
+def draw_seeds(dice: Dice) -> dict[str, Any]:
+    return {
+        "n_seeds": dice.choice(list(LARGEST_NORMAL)),
+        "test_rows": int(float(f"{10 ** dice.uniform(1.6, 4.3, 3):.2g}")),
+        "seed_accuracy": dice.uniform(0.62, 0.92, 2),
+        "largest_normal": LARGEST_NORMAL,
+    }
+
+
+@drawn(draw_seeds, n_seeds=100, test_rows=300, seed_accuracy=0.75, largest_normal=LARGEST_NORMAL)
+def best_seed(
+    n_seeds: int, test_rows: int, seed_accuracy: float, largest_normal: dict[int, float]
+) -> Values:
+    sigma, e_m = math.sqrt(seed_accuracy * (1 - seed_accuracy) / test_rows), largest_normal[n_seeds]
+    return Values(
+        "best_seed",
+        title="Find the fault",
+        stars=2,
+        teaches=seed_accuracy + sigma * e_m < 0.97,
+        answers={
+            "luck_ceiling": Number(
+                sigma * e_m,
+                [
+                    Mistake(
+                        "sigma-only",
+                        sigma,
+                        "That is the noise of one score. How far out is the largest of them all?",
+                    ),
+                    Mistake(
+                        "coin-variance",
+                        np.sqrt(0.25 / test_rows) * e_m,
+                        "You used an accuracy of one half for the noise. These networks do better.",
+                    ),
+                    Mistake(
+                        "score-not-luck",
+                        seed_accuracy + sigma * e_m,
+                        "That is the reported score. The luck is its excess over the truth.",
+                    ),
+                ],
+                tolerance=min(0.0008, sigma * e_m / 75),
+            ),
+            "sound_remedies": Choice(
+                ["a", "c", "e"],
+                options="abcde",
+                mistakes=[
+                    Mistake(
+                        "top-five",
+                        ["a", "b", "c", "e"],
+                        "The best five were picked on the test set too, luck and all.",
+                    ),
+                    Mistake(
+                        "error-bar-cures-bias",
+                        ["a", "c", "d", "e"],
+                        "An interval shows the noise, but leaves its centre too high.",
+                    ),
+                    Mistake(
+                        "mean-refused",
+                        ["c", "e"],
+                        "Both are sound, and so is one more: it makes no choice at all.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "A seed is a candidate like any other. What are the n, M and true accuracy here?",
+            "Multiply one score's standard deviation by the entry for M in `largest_normal`. "
+            "For each remedy, ask whether the rows behind the reported number made a choice.",
+        ],
+        explanation="Picking a seed is a search, and the test set was its inner loop. Real seeds "
+        "share many mistakes, so they have less luck than independent candidates, but not none.",
+    )
+
+
+AUDIT: dict[str, Any] = {
+    "recipe": {
+        "n_samples": 100,
+        "n_features": 10,
+        "n_informative": 3,
+        "class_sep": 0.6,
+        "random_state": 5,
+    },
+    "neighbour_counts": list(range(1, 30, 2)),
+    "audit_k_inner": 4,
+}
+AUDIT_X, AUDIT_Y = make_classification(**AUDIT["recipe"])
+AUDIT_DISTANCES = cdist(AUDIT_X, AUDIT_X)
+
+
+def neighbour_scores(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+    """Every candidate's accuracy from one sort, which makes an audit quick enough to vet."""
+    counts = np.array(AUDIT["neighbour_counts"])
+    nearest_first = AUDIT_Y[train][AUDIT_DISTANCES[test][:, train].argsort(axis=1)]
+    says_one = 2 * nearest_first.cumsum(axis=1)[:, counts - 1] > counts
+    return np.mean(says_one == AUDIT_Y[test, None], axis=0)
+
+
+def search_scores(rows: np.ndarray) -> np.ndarray:
+    folds = np.array_split(np.arange(len(rows)), AUDIT["audit_k_inner"])
+    return np.mean([neighbour_scores(np.delete(rows, fold), rows[fold]) for fold in folds], axis=0)
+
+
+def nearest_mean_score(train: np.ndarray, test: np.ndarray) -> float:
+    means = [AUDIT_X[train[AUDIT_Y[train] == label]].mean(axis=0) for label in (0, 1)]
+    return np.mean(cdist(AUDIT_X[test], means).argmin(axis=1) == AUDIT_Y[test])
+
+
+def draw_audit(dice: Dice) -> dict[str, Any]:
+    return {**AUDIT, "kept_rows": sorted(dice.sample(range(100), dice.integer(86, 98)))}
+
+
+@drawn(draw_audit, **AUDIT, kept_rows=range(100))
+def audit_tuning(kept_rows: Sequence[int], **_: Any) -> Values:
+    rows = np.array(kept_rows)
+    splits = [(rows[a], rows[b]) for a, b in stratified_folds(AUDIT_Y[rows], repeats=1)]
+    flat, outer = search_scores(rows), np.array([neighbour_scores(*split) for split in splits])
+    nested = outer[range(len(splits)), [search_scores(train).argmax() for train, _ in splits]]
+    plain = np.array([nearest_mean_score(*split) for split in splits])
+    baseline, gap = plain.mean(), np.mean(nested - plain)
+    lead = flat.max() - baseline
+    # The textbook standard error of five folds. That of `fl.compare` is never smaller.
+    se = np.std(nested - plain, ddof=1) * math.sqrt(1 / 5 + 1 / 4)
+    return Values(
+        "audit_tuning",
+        title="Audit a tuned model",
+        stars=2,
+        teaches=lead > 0.03 and gap < lead - 0.02 and 0.001 < abs(gap) < 1.5 * se,
+        answers={
+            "fair_gap": Number(
+                gap,
+                [
+                    Mistake(
+                        "inner-score-reported",
+                        lead,
+                        "That is your colleague's gap, with the winner's luck still in it. "
+                        "Put the search itself among the models of `fl.evaluate`.",
+                    ),
+                    Mistake(
+                        "winner-scored-again",
+                        outer[:, flat.argmax()].mean() - baseline,
+                        "You scored `best_estimator_`, which was chosen with the help of every "
+                        "test row. Evaluate the search, so that each split chooses for itself.",
+                    ),
+                    Mistake(
+                        "score-not-gap",
+                        nested.mean(),
+                        "That is the nested score. Subtract the baseline's score from it.",
+                    ),
+                ],
+                tolerance=0.0001,
+            ),
+            "fair_verdict": Choice(
+                "undecided",
+                ["better", "worse", "equivalent", "undecided"],
+                [
+                    Mistake(
+                        "sign-as-verdict",
+                        "better" if gap > 0 else "worse",
+                        "The sign of the gap is not enough. Set it beside its standard error.",
+                    ),
+                    Mistake(
+                        "undecided-as-equal",
+                        "equivalent",
+                        "Finding no difference does not show that there is none. "
+                        "The table's `detectable` column says how large a gap must be to be found "
+                        "reliably.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "Give `fl.evaluate` a dict with the baseline and the search, and `folds=new_folds`.",
+            "Print `fl.compare(scores, baseline=...)`, with the name that you gave the baseline.",
+        ],
+        explanation=f"Your colleague saw {flat.max():.3f} against {baseline:.3f}. "
+        f"On rows that the search never saw, the gap is {gap:.3f}. That is small beside its "
+        "standard error, so this table cannot say which procedure is better.",
+    )
+
+
+EXERCISES = [
+    nested_by_hand,
+    inside_the_loops,
+    promised_and_delivered,
     Function(
         "chance_of_winner",
         title="Could guessing have done it?",
@@ -419,63 +595,7 @@ EXERCISES = [
         explanation="The best falls short only if all do. So a score that would be remarkable "
         "for one model can be routine for the best of many.",
     ),
-    Values(
-        "best_seed",
-        title="Find the fault",
-        stars=2,
-        givens={"n_seeds": SEEDS, "test_rows": TEST_ROWS, "seed_accuracy": SEED_ACCURACY},
-        answers={
-            "luck_ceiling": Number(
-                SIGMA * LARGEST_NORMAL,
-                [
-                    Mistake(
-                        "sigma-only",
-                        SIGMA,
-                        "That is the noise of one score. How far out is the largest of them all?",
-                    ),
-                    Mistake(
-                        "coin-variance",
-                        np.sqrt(0.25 / TEST_ROWS) * LARGEST_NORMAL,
-                        "You used an accuracy of one half for the noise. These networks do better.",
-                    ),
-                    Mistake(
-                        "score-not-luck",
-                        SEED_ACCURACY + SIGMA * LARGEST_NORMAL,
-                        "That is the reported score. The luck is its excess over the truth.",
-                    ),
-                ],
-                tolerance=0.0008,
-            ),
-            "sound_remedies": Choice(
-                ["a", "c", "e"],
-                options="abcde",
-                mistakes=[
-                    Mistake(
-                        "top-five",
-                        ["a", "b", "c", "e"],
-                        "The best five were picked on the test set too, luck and all.",
-                    ),
-                    Mistake(
-                        "error-bar-cures-bias",
-                        ["a", "c", "d", "e"],
-                        "An interval shows the noise, but leaves its centre too high.",
-                    ),
-                    Mistake(
-                        "mean-refused",
-                        ["c", "e"],
-                        "Both are sound, and so is one more: it makes no choice at all.",
-                    ),
-                ],
-            ),
-        },
-        hints=[
-            "A seed is a candidate like any other. What are the n, M and true accuracy here?",
-            "Multiply one score's standard deviation by the entry for M in the lesson's table. "
-            "For each remedy, ask whether the rows behind the reported number made a choice.",
-        ],
-        explanation="Picking a seed is a search, and the test set was its inner loop. Real seeds "
-        "share many mistakes, so they have less luck than independent candidates, but not none.",
-    ),
+    best_seed,
     Function(
         "simulate_curse",
         title="Simulate the winner's curse",
@@ -493,68 +613,7 @@ EXERCISES = [
         "That is how any bias is measured. Try `average_luck(np.array([0.9, 0.6]), 100, 3000)`: "
         "a candidate that wins whatever its luck is not cursed.",
     ),
-    Values(
-        "audit_tuning",
-        title="Audit a tuned model",
-        stars=2,
-        givens={
-            "recipe": RECIPE,
-            "neighbour_counts": NEIGHBOUR_COUNTS,
-            "audit_k_inner": AUDIT_INNER_K,
-            "claimed_score": CLAIMED_SCORE,
-            "baseline_score": BASELINE_SCORE,
-        },
-        answers={
-            "fair_gap": Number(
-                AUDITED_SCORE - BASELINE_SCORE,
-                [
-                    Mistake(
-                        "inner-score-reported",
-                        CLAIMED_SCORE - BASELINE_SCORE,
-                        "That is your colleague's gap, with the winner's luck still in it. "
-                        "Put the search itself among the models of `fl.evaluate`.",
-                    ),
-                    Mistake(
-                        "winner-scored-again",
-                        WINNER_AGAIN - BASELINE_SCORE,
-                        "You scored `best_estimator_`, which was chosen with the help of every "
-                        "test row. Evaluate the search, so that each split chooses for itself.",
-                    ),
-                    Mistake(
-                        "score-not-gap",
-                        AUDITED_SCORE,
-                        "That is the nested score. Subtract the baseline's score from it.",
-                    ),
-                ],
-                tolerance=0.001,
-            ),
-            "fair_verdict": Choice(
-                "undecided",
-                ["better", "worse", "equivalent", "undecided"],
-                [
-                    Mistake(
-                        "sign-as-verdict",
-                        "better",
-                        "A positive gap is not enough. Set it beside its standard error.",
-                    ),
-                    Mistake(
-                        "undecided-as-equal",
-                        "equivalent",
-                        "Finding no difference does not show that there is none. "
-                        "The table's `detectable` column says how large a gap must be to be found "
-                        "reliably.",
-                    ),
-                ],
-            ),
-        },
-        hints=[
-            "Give `fl.evaluate` a dict with the baseline and the search, and `folds=new_folds`.",
-            "Print `fl.compare(scores, baseline=...)`, with the name that you gave the baseline.",
-        ],
-        explanation="Most of the claimed lead is gone once the search is scored on rows that it "
-        "never saw. What is left is small beside its standard error, so this table cannot say "
-        "which procedure is better.",
-    ),
+    audit_tuning,
     Function(
         "nested_errors",
         title="Two loops for a curve",
