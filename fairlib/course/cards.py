@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import mistune
 
-from fairlib.course.exercises import UNFINISHED, Judgement
+from fairlib.course.exercises import UNFINISHED, Exercise, Judgement, Values
+from fairlib.course.quoting import quote
 
 _to_html = mistune.create_markdown(escape=True)
 
@@ -41,6 +42,14 @@ class Card:
             f'<div style="border-left:4px solid {self.colour};padding:0.4em 0.9em">'
             f"{_to_html(f'**{self.heading}** {self.body}')}{steps}</div>"
         )
+
+
+def worked_solution(code: str, exercise: Exercise | None) -> str:
+    """Markdown: why the answer is right, the code that gives it, and the values that it gives."""
+    answers = exercise.answers if isinstance(exercise, Values) else {}
+    values = ", ".join(f"`{name}` = {quote(answer.value)}" for name, answer in answers.items())
+    why, result = exercise.explanation if exercise else "", f"This gives {values}." * bool(values)
+    return f"{why}\n\n```python\n{code.strip()}\n```\n\n{result}".strip()
 
 
 def judgement_card(judgement: Judgement, explanation: str, hints: Sequence[str]) -> Card:

@@ -15,6 +15,7 @@ UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError, RuntimeError
 _TIMING_MAGICS = {"time", "timeit", "prun"}
 # The body of any other cell magic is code for this kernel, if it reads as Python at all.
 _OTHER_PROGRAMS = {"writefile", "file", "script", "bash", "sh", "python", "python3", "markdown"}
+_OTHER_PROGRAMS |= {"practice"}  # it puts back every name that it sets
 
 
 @dataclass

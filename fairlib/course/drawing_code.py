@@ -15,7 +15,7 @@ _IMPORTS = {"math": "import math", "np": "import numpy as np", "pd": "import pan
 
 def dice_code() -> str:
     """Code that defines `Dice`."""
-    return f"import random\nimport statistics\n\n{ast.unparse(_bare(dice.Dice))}"
+    return f"import random\nimport statistics\n\n{bare_code(dice.Dice)}"
 
 
 def drawing_code(draw: Callable[..., Any], name: str) -> str:
@@ -32,13 +32,12 @@ def _gather(name: str, value: Any, checks: dict[str, Any], needed: dict[str, str
     if name in _IMPORTS:
         needed[name] = _IMPORTS[name]
     elif inspect.isfunction(value) and value.__globals__ is checks and value.__name__ == name:
-        function = _bare(value)
         needed[name] = ""  # holds the name, in case the function calls itself
         for used in _global_names(value.__code__):
             if used in checks:
                 _gather(used, checks[used], checks, needed)
         del needed[name]
-        needed[name] = ast.unparse(function)
+        needed[name] = bare_code(value)
     else:
         try:
             ast.literal_eval(repr(value))
@@ -56,7 +55,7 @@ def _global_names(code: Any) -> list[str]:
     return own + [name for nested in inner for name in _global_names(nested)]
 
 
-def _bare(definition: Any) -> ast.Module:
+def bare_code(definition: Any) -> str:
     """A definition without its comments, docstrings and annotations."""
     tree = ast.parse(textwrap.dedent(inspect.getsource(definition)))
     for node in ast.walk(tree):
@@ -66,4 +65,4 @@ def _bare(definition: Any) -> ast.Module:
             node.returns = None
         if isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node):
             del node.body[0]
-    return tree
+    return ast.unparse(tree)

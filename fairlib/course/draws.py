@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from fairlib.course.dice import Dice
-from fairlib.course.exercises import Choice, Mistake, Number, Redraw, Values
+from fairlib.course.exercises import Choice, Exercise, Mistake, Number, Redraw, Values
 from fairlib.course.probing import Plain, plain
 
 Pose = Callable[..., Values]
@@ -32,9 +32,14 @@ def drawn(
     return define
 
 
-def posed(exercise: Values, givens: dict[str, Any]) -> Values:
-    """The exercise on other givens."""
-    assert exercise.redraw is not None
+def redraw_of(exercise: Exercise | None) -> Redraw | None:
+    """How to draw an exercise again; None for one that is the same for everyone."""
+    return exercise.redraw if isinstance(exercise, Values) else None
+
+
+def posed(exercise: Exercise, givens: dict[str, Any]) -> Values:
+    """A drawn exercise on other givens."""
+    assert isinstance(exercise, Values) and exercise.redraw is not None
     return replace(exercise.redraw.pose(**givens), givens=givens, redraw=exercise.redraw)
 
 

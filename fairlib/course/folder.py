@@ -10,6 +10,7 @@ from typing import Literal
 from fairlib.course.exercises import Exercise
 from fairlib.course.givens import Givens
 
+KEY_FILE = "problem-set.json"  # a folder that has one is the key of a problem set
 _HERE = Path(__file__).parent
 
 
@@ -35,6 +36,8 @@ class Course:
         if not directory:
             return cls.shipped()
         course = cls(Path(directory).resolve())
+        if (course.root / KEY_FILE).exists():
+            raise ValueError(f"{course.root} is the key of a problem set, and no course folder")
         if not course.lessons():
             raise ValueError(
                 f"{course.root} holds no lesson: expected <lesson>/<lesson>.ipynb in it"

@@ -65,6 +65,24 @@ class Givens(dict[str, Any]):
         cell.source = write(cell.source)
 
 
+def with_givens_renamed(source: str, names: Mapping[str, str]) -> str:
+    """Have a cell quote and take its givens under other names.
+
+    Examples
+    --------
+    >>> print(with_givens_renamed('{{ s[0]:.1f }}, s = lesson.given("s")', {"s": "s_2"}))
+    {{ s_2[0]:.1f }}, s = lesson.given("s_2")
+    """
+
+    def in_text(quoted: re.Match[str]) -> str:
+        name = quoted["field"].partition("[")[0]
+        return quoted[0].replace(name, known[name], 1)
+
+    known = Givens(names)
+    source = GIVEN_IN_CODE.sub(lambda call: f'lesson.given("{known[call["field"]]}")', source)
+    return GIVEN_IN_TEXT.sub(in_text, source)
+
+
 def _literal(value: Any, column: int) -> str:
     """Write code that makes `value`, with its later lines aligned to start at `column`."""
     if hasattr(value, "columns"):

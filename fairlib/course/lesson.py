@@ -5,21 +5,25 @@ import json
 import re
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from IPython import get_ipython
 from IPython.display import Markdown, display
 
-from fairlib.course import progress
+from fairlib.course import practice, progress
 from fairlib.course.answer_cells import ANSWER_SUFFIX, worked_answer
-from fairlib.course.cards import Card, judgement_card
-from fairlib.course.exercises import Exercise
+from fairlib.course.cards import Card, judgement_card, worked_solution
+from fairlib.course.exercises import Exercise, Judgement
 from fairlib.course.figures import use_course_style
 from fairlib.course.folder import Course
+from fairlib.course.givens import Givens
 from fairlib.course.handout import Handout
 from fairlib.course.hints import GivesHints, look_up
 from fairlib.course.notebook import running_notebook, watch_notebook
+from fairlib.course.tasks import Task
 
 
 class Lesson(GivesHints):
@@ -29,6 +33,7 @@ class Lesson(GivesHints):
         super().__init__()
         self.name, self.course, self.solutions = name, course, solutions
         self._folder = Path.cwd()
+        practice.register_magic(self._check_practice)
 
     def __repr__(self) -> str:
         return f"Lesson({self.name!r})"
@@ -37,28 +42,38 @@ class Lesson(GivesHints):
         """Say whether the answer is not tried, wrong or right, and why."""
         exercise, notebook = self._exercise(exercise_id), running_notebook()
         judgement = notebook.setback(exercise.needs) or exercise.check(notebook.names)
-        hints = list(exercise.hints)
-        if self.solutions:
-            hints[-1] += (
-                f'\n\nStill stuck? Run `lesson.solution("{exercise_id}")` in a new cell '
-                "to see the worked solution."
-            )
-        display(judgement_card(judgement, exercise.explanation, hints))
+        display(self._card(exercise, judgement, f'"{exercise_id}"'))
         progress.record(self._folder, self.name, exercise_id, judgement)
 
-    def solution(self, exercise_id: str) -> None:
-        """Show the worked solution and why it is right or, for a written answer, the model one."""
+    def solution(self, exercise_id: str, draw: int | None = None) -> None:
+        """Show the worked solution and why it is right or, for a written answer, the model one.
+
+        With `draw`, it is on the numbers of the practice cell whose first line has that number.
+        """
         if not self.solutions:
             display(Card("No solution here.", "Worked solutions are off in this handout."))
             return
-        cell = look_up(self._answer_cells(), exercise_id)
+        _, cell = look_up(self._answer_cells(), exercise_id)
         answer = re.sub("<!--.*?-->", "", worked_answer("".join(cell["source"])))
-        givens = self.course.givens(self.name)
         if cell["cell_type"] == "markdown":  # Jupyter typesets the mathematics of Markdown
-            display(Markdown(f"**Model answer.**\n\n{givens.into_text(answer).strip()}"))
-        else:
-            why, code = self._exercise(exercise_id).explanation, givens.into_code(answer).strip()
-            display(Card("Worked solution.", f"{why}\n\n```python\n{code}\n```"))
+            text = self.course.givens(self.name).into_text(answer)
+            display(Markdown(f"**Model answer.**\n\n{text.strip()}"))
+            return
+        exercise = self._exercise(exercise_id)
+        exercise = exercise if draw is None else practice.on_draw(exercise, draw)
+        code = self._givens(exercise).into_code(answer)
+        display(Card("Worked solution.", worked_solution(code, exercise)))
+
+    def practice(self, exercise_id: str) -> None:
+        """Pose an exercise again, on fresh numbers if it has any, in a new cell of its own."""
+        above, cell = look_up(self._answer_cells(), exercise_id)
+        if cell["cell_type"] == "markdown":
+            display(Card("Nothing to draw.", "A written answer has no numbers and no check."))
+            return
+        draw = practice.fresh_draw(self._exercise(exercise_id))
+        exercise = practice.on_draw(self._exercise(exercise_id), draw)
+        task = Task.of("".join(above["source"]) if above["cell_type"] == "markdown" else "")
+        practice.pose(exercise, draw, task, "".join(cell["source"]), self._givens(exercise))
 
     def given(self, name: str) -> Any:
         """Return one of an exercise's givens. Only masters call this: a copy holds the value."""
@@ -71,6 +86,25 @@ class Lesson(GivesHints):
         if found.state != "right":
             raise AssertionError(f"{exercise_id}, seed {seed}: {found.state}. {found.message}")
 
+    def _check_practice(self, exercise_id: str, draw: int, code: str) -> None:
+        exercise = practice.on_draw(self._exercise(exercise_id), draw)
+        judgement = practice.judge_apart(exercise, draw, code)
+        judgement = replace(judgement, message=judgement.message.replace("both cells", "it again"))
+        display(self._card(exercise, judgement, f'"{exercise_id}", {draw}'))
+
+    def _card(self, exercise: Exercise, judgement: Judgement, solution_arguments: str) -> Card:
+        hints = list(exercise.hints)
+        if self.solutions:
+            hints[-1] += (
+                f"\n\nStill stuck? Run `lesson.solution({solution_arguments})` in a new cell "
+                "to see the worked solution."
+            )
+        return judgement_card(judgement, exercise.explanation, hints)
+
+    def _givens(self, exercise: Exercise) -> Givens:
+        """The lesson's givens, with those of an exercise that may have been drawn again."""
+        return Givens({**self.course.givens(self.name), **exercise.givens})
+
     def _hints(self, exercise_id: str) -> Sequence[str]:
         if exercise_id in self._answer_cells().keys() - self.course.exercises(self.name):
             return ["A written answer has no check. The rubric above it says what to cover."]
@@ -79,13 +113,18 @@ class Lesson(GivesHints):
     def _exercise(self, exercise_id: str) -> Exercise:
         return look_up(self.course.exercises(self.name), exercise_id)
 
-    def _answer_cells(self) -> dict[str, dict[str, Any]]:
-        """The master's cells that hold a solution, by the id of their exercise."""
+    def _answer_cells(self) -> dict[str, tuple[dict[str, Any], dict[str, Any]]]:
+        """Each master cell that holds a solution, after the cell above it, by exercise id."""
         cells = json.loads(self.course.master(self.name).read_bytes())["cells"]
-        roles = ((cell["metadata"].get("nbgrader", {}), cell) for cell in cells)
+        roles = (
+            (cell["metadata"].get("nbgrader", {}), above, cell) for above, cell in pairwise(cells)
+        )
         return {
-            role["grade_id"].removesuffix(ANSWER_SUFFIX * (cell["cell_type"] == "code")): cell
-            for role, cell in roles
+            role["grade_id"].removesuffix(ANSWER_SUFFIX * (cell["cell_type"] == "code")): (
+                above,
+                cell,
+            )
+            for role, above, cell in roles
             if role.get("solution")
         }
 

@@ -43,6 +43,18 @@ class RunningNotebook:
             self._setbacks[name] = Judgement("wrong", _failure(name, error), "error")
 
     @contextmanager
+    def names_put_back(self) -> Iterator[None]:
+        """Undo what the code that runs meanwhile does to the notebook's names."""
+        names, setbacks, self._setbacks = dict(self.names), self._setbacks, {}
+        try:
+            yield
+        finally:
+            for name in self.names.keys() - names.keys():
+                del self.names[name]
+            self.names.update(names)
+            self._setbacks = setbacks
+
+    @contextmanager
     def unless_unfinished(self, names: list[str]) -> Iterator[None]:
         """Turn the failure of a statement with a blank in it into blank names."""
         try:

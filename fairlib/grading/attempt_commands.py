@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from fairlib.grading.safe_text import one_line
 
 if TYPE_CHECKING:
+    from fairlib.grading.batch import Summary
     from fairlib.grading.records import GradingFolder, Record
 
 
@@ -51,15 +52,25 @@ def _restore(arguments: argparse.Namespace) -> int:
     from fairlib.grading.records import GradingFolder
 
     folder = GradingFolder.existing(arguments.directory)
+    record = chosen_record(folder, arguments)
+    summary = batch.restore(folder, record, arguments.attempt, sandbox=not arguments.no_sandbox)
+    print(one_line(f"Attempt {arguments.attempt} of {record.name} counts."))
+    print_changes(summary)
+    return 0
+
+
+def print_changes(summary: "Summary") -> None:
+    for line in summary.changes or []:
+        print(f"  {one_line(line)}")
+
+
+def chosen_record(folder: "GradingFolder", arguments: argparse.Namespace) -> "Record":
+    """The one submission that STUDENT and --lesson name."""
     record, *others = _chosen(folder, arguments)
     if others:
         found = ", ".join(f"{r.name} ({r.lesson})" for r in (record, *others[:9]))
         raise ValueError(one_line(f"Give the whole name, or --lesson, to choose among: {found}"))
-    summary = batch.restore(folder, record, arguments.attempt, sandbox=not arguments.no_sandbox)
-    print(one_line(f"Attempt {arguments.attempt} of {record.name} counts."))
-    for line in summary.changes or []:
-        print(f"  {one_line(line)}")
-    return 0
+    return record
 
 
 def _chosen(folder: "GradingFolder", arguments: argparse.Namespace) -> list["Record"]:

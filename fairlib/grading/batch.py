@@ -7,6 +7,7 @@ import os
 import signal
 import threading
 import warnings
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +19,7 @@ from traitlets.config import Config
 
 from fairlib.authoring.assignment import load_assignment
 from fairlib.authoring.editions import edition_in, record_editions
+from fairlib.authoring.problem_sets.key import Key, open_solutions
 from fairlib.course.folder import Course
 from fairlib.files import digest, write_whole
 from fairlib.grading import attempts
@@ -25,6 +27,7 @@ from fairlib.grading._nbgrader import gradebook
 from fairlib.grading._nbgrader.converters import add_submission, generate_handout
 from fairlib.grading.extension import configure
 from fairlib.grading.intake.downloads import open_download
+from fairlib.grading.intake.notebook_files import read_notebook
 from fairlib.grading.intake.submissions import Intake
 from fairlib.grading.records import GradingFolder, Record
 from fairlib.grading.reports import writing
@@ -32,6 +35,7 @@ from fairlib.grading.reports.changes import Standing, changes_since, take_stock
 from fairlib.grading.reports.class_page import describe_tests
 from fairlib.grading.reports.results import SubmissionResult, result_of
 from fairlib.grading.run.handed_out import UnclearEdition
+from fairlib.grading.run.own_numbers import NoId, first_id
 from fairlib.grading.run.sandbox import bubblewrap
 from fairlib.grading.run.sandbox.launcher import ONE_THREAD, fork_server
 from fairlib.grading.safe_text import one_line
@@ -65,7 +69,7 @@ def grade(
     if sandbox:
         bubblewrap.require_sandbox()
     folder, submissions = GradingFolder(out.resolve()), submissions.resolve()
-    course = Course.open(solutions or folder.private_course())
+    course = open_solutions(solutions or folder.private_course())
     _refuse_unfit(folder, submissions, course)
 
     with open_download(submissions, course.lessons()) as students, folder.locked():
@@ -82,13 +86,37 @@ def grade(
 
 def restore(folder: GradingFolder, record: Record, attempt: int, *, sandbox: bool) -> Summary:
     """Grade another of a student's attempts, with the settings of the folder's last run."""
+    return _grade_after(lambda now: attempts.restore(folder, now, attempt), folder, record, sandbox)
+
+
+def set_id(folder: GradingFolder, record: Record, student_id: str, *, sandbox: bool) -> Summary:
+    """Mark a problem set on the numbers of `student_id`, while it keeps the id typed in it."""
+    key, submitted = open_solutions(folder.private_course()), folder.path("submitted", record)
+    if not isinstance(key, Key) or record.lesson not in key.lessons():
+        raise ValueError(f"{record.lesson} is not the problem set that this folder last graded")
+    if not submitted.exists():
+        raise ValueError(one_line(f"{record.name} has no notebook to mark: {record.problem}"))
+    if not key.draws.plain_id(student_id):
+        raise ValueError("The id is empty")
+
+    def name_it(now: Record) -> None:
+        now.named_ids[first_id(read_notebook(submitted.read_bytes()))] = student_id.strip()
+        now.graded = ""
+        folder.save(now)
+
+    return _grade_after(name_it, folder, record, sandbox)
+
+
+def _grade_after(
+    change: Callable[[Record], None], folder: GradingFolder, record: Record, sandbox: bool
+) -> Summary:
     if sandbox:
         bubblewrap.require_sandbox()
-    course, timeout = Course.open(folder.private_course()), folder.timeout() or DEFAULT_TIMEOUT
+    course, timeout = open_solutions(folder.private_course()), folder.timeout() or DEFAULT_TIMEOUT
     with folder.locked():
         server = fork_server((course.root, folder.root), sandbox=sandbox)
         before = take_stock(folder)
-        attempts.restore(folder, folder.record(record.student, record.lesson), attempt)
+        change(folder.record(record.student, record.lesson))
         return _finish(Grader(folder, course, server, timeout, folder.db_url), before, jobs=None)
 
 
@@ -205,7 +233,9 @@ def _grade_one(record: Record) -> None:
             result = result_of(folder, book, record)
         writing.write_feedback(folder, result)
     except Exception as error:  # whatever went wrong with this one, the class goes on
-        cause = str(error) if isinstance(error, UnclearEdition) else f"grading failed: {error}"
+        cause = (
+            str(error) if isinstance(error, UnclearEdition | NoId) else f"grading failed: {error}"
+        )
         record = folder.record(record.student, record.lesson)
         record.graded, record.problem = "", one_line(cause)[:500]
         folder.save(record)

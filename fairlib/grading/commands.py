@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from fairlib.grading.attempt_commands import add_attempt_commands
 from fairlib.grading.export_command import add_export_command
+from fairlib.grading.problem_set_commands import add_problem_set_commands
 
 if TYPE_CHECKING:
     from fairlib.grading.reports.results import SubmissionResult
@@ -19,6 +20,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--lessons": {"nargs": "+", "metavar": "LESSON", "help": "names or numbers (default: all)"},
     "--solutions": {"type": Path, "metavar": "DIR", "help": "a private course folder"},
 }
+_SOLUTIONS_OR_KEY = _OPTIONS["--solutions"] | {"help": "a private course, or a problem set's key"}
 
 
 def add_commands(subparsers: Any) -> None:
@@ -32,7 +34,8 @@ def add_commands(subparsers: Any) -> None:
     add = command("release", _release, "write handouts for a class", "--lessons", "--solutions")
     add("out", type=Path, metavar="OUT", help="the folder for the handouts")
 
-    add = command("grade", _grade, "grade a class's notebooks", "--solutions")
+    add = command("grade", _grade, "grade a class's notebooks")
+    add("--solutions", **_SOLUTIONS_OR_KEY)
     add("submissions", type=Path, metavar="SUBMISSIONS", help="a platform's zip, or a folder")
     add("--out", type=Path, required=True, metavar="DIR", help="for marks and feedback")
     add("--timeout", type=_positive, metavar="SECONDS", help="for each cell (default: 30)")
@@ -45,13 +48,15 @@ def add_commands(subparsers: Any) -> None:
 
     add_export_command(subparsers)
     add_attempt_commands(subparsers)
+    add_problem_set_commands(command)
 
     add = command("private-course", _private, "copy lessons to change for credit", "--lessons")
     add("directory", type=Path, metavar="DIR", help="the private course folder")
 
-    add = command("made-up-class", _demo_class, "make submissions to try grading on", "--solutions")
+    add = command("made-up-class", _demo_class, "make submissions to try grading on")
+    add("--solutions", **_SOLUTIONS_OR_KEY)
     add("directory", type=Path, metavar="DIR", help="the folder for them")
-    add("--lesson", default="03", help="its name or number (default: %(default)s)")
+    add("--lesson", help="its name or number (default: the only one, or else 03)")
     add("--students", type=_count, default=8, metavar="N", help="(default: %(default)s)")
 
 
@@ -78,7 +83,7 @@ def _release(arguments: argparse.Namespace) -> int:
     if not arguments.solutions:
         print(
             "The solutions of these lessons are public, so use them for practice. "
-            "For credit, see `fairlib private-course`."
+            "For credit, see `fairlib problem-set` and `fairlib private-course`."
         )
     return 0
 
@@ -137,15 +142,15 @@ def _private(arguments: argparse.Namespace) -> int:
 
 
 def _demo_class(arguments: argparse.Namespace) -> int:
-    from fairlib.authoring.assignment import load_assignment
-    from fairlib.course.folder import Course, chosen_lessons
+    from fairlib.authoring.problem_sets.key import open_solutions
+    from fairlib.course.folder import chosen_lessons
     from fairlib.grading import demo_class
 
-    course = Course.open(arguments.solutions)
-    (lesson,) = chosen_lessons(course.lessons(), [arguments.lesson])
-    assignment = load_assignment(course, lesson)
+    course = open_solutions(arguments.solutions)
+    known = course.lessons()
+    (lesson,) = chosen_lessons(known, [arguments.lesson or (known[0] if len(known) == 1 else "03")])
     download, gradebook = demo_class.write_class(
-        assignment, arguments.directory, arguments.students
+        course, lesson, arguments.directory, arguments.students
     )
     print(f"Wrote {download} and {gradebook}, whose column is {demo_class.COLUMN}.")
     return 0

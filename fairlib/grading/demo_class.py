@@ -5,15 +5,18 @@ import csv
 import io
 import random
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 
-from fairlib.authoring.assignment import Assignment
+from fairlib.authoring.assignment import Assignment, load_assignment
 from fairlib.authoring.learner_copy import WRITTEN_STUB
+from fairlib.authoring.problem_sets.key import Key
 from fairlib.course.answer_cells import worked_answer
 from fairlib.course.exercises import Exercise, Values
+from fairlib.course.folder import Course
 from fairlib.course.probing import plain
 
 COLUMN = "Homework"
@@ -57,7 +60,26 @@ def attempt(assignment: Assignment, rng: random.Random) -> NotebookNode:
     return notebook
 
 
-def write_class(assignment: Assignment, directory: Path, students: int) -> tuple[Path, Path]:
+def on_problem_set(key: Key, student: str, work: NotebookNode) -> NotebookNode:
+    """The problem set's handout with an id typed in, and with the answers of `work`."""
+    notebook, done = copy.deepcopy(key.handout), {cell.id: cell.source for cell in work.cells}
+    for cell in notebook.cells:
+        if cell.metadata.get("nbgrader", {}).get("solution"):
+            cell.source = done[cell.id]
+        cell.source = cell.source.replace('student = ""', f"student = {student!r}")
+    return notebook
+
+
+def _submission(course: Course, lesson: str, number: int, rng: random.Random) -> NotebookNode:
+    if not isinstance(course, Key):
+        return attempt(load_assignment(course, lesson), rng)
+    # The sixth student copies the fifth's answers, and the eighth the seventh's id as well.
+    worked_as, typed = {6: (5, 6), 8: (7, 7)}.get(number, (number, number))
+    theirs = load_assignment(replace(course, student=str(1000 + worked_as)), lesson)
+    return on_problem_set(course, str(1000 + typed), attempt(theirs, random.Random(worked_as)))
+
+
+def write_class(course: Course, lesson: str, directory: Path, students: int) -> tuple[Path, Path]:
     """Write a Canvas download, with a few mishaps in it, and the gradebook that goes with it."""
     download, gradebook = directory / "submissions.zip", directory / "canvas.csv"
     for path in (download, gradebook):
@@ -69,11 +91,11 @@ def write_class(assignment: Assignment, directory: Path, students: int) -> tuple
     with zipfile.ZipFile(download, "w", zipfile.ZIP_DEFLATED) as archive:
         for number in range(1, students + 1):
             rows.append([f"Student {number:02}", str(1000 + number), "Made up", ""])
-            notebook, name = attempt(assignment, rng), f"{assignment.name}.ipynb"
+            notebook, name = _submission(course, lesson, number, rng), f"{lesson}.ipynb"
             if number == 2:  # saved by an editor that drops the cells' labels
                 for index, cell in enumerate(notebook.cells):
                     cell.id, cell.metadata = f"other-{index}", {}
-                name = f"{assignment.name} (1).ipynb"
+                name = f"{lesson} (1).ipynb"
             text = nbformat.writes(notebook)
             if number == 3:  # an upload that broke off
                 text = text[: len(text) // 2]

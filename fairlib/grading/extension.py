@@ -10,7 +10,7 @@ from traitlets import Bool, Float, List, Unicode
 from traitlets.config import Config
 
 from fairlib.authoring.learner_copy import learner_copy_config
-from fairlib.course.folder import Course
+from fairlib.authoring.problem_sets.key import open_solutions
 from fairlib.grading.records import GradingFolder
 from fairlib.grading.reports.results import grades_csv, results
 from fairlib.grading.run.sandbox.launcher import fork_server
@@ -39,7 +39,9 @@ def configure(config: Config, **settings: Any) -> Config:
 class MarkSubmission(preprocessors.NbGraderPreprocessor):
     """Rebuild a submission, run it in the sandbox, judge it outside, and save the marks."""
 
-    solutions = Unicode("", help="A private course folder; else the shipped one.").tag(config=True)
+    solutions = Unicode("", help="A private course or a key; else the shipped one.").tag(
+        config=True
+    )
     timeout = Float(DEFAULT_TIMEOUT, help="Seconds that one cell may take.").tag(config=True)
     sandbox = Bool(True, help="Whether students' code runs in bubblewrap.").tag(config=True)
     hide: List[str] = List(Unicode(), help="More paths to hide from students.").tag(config=True)
@@ -47,7 +49,7 @@ class MarkSubmission(preprocessors.NbGraderPreprocessor):
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
         about = resources["nbgrader"]
         folder = GradingFolder(Path.cwd())  # nbgrader works from the course's root
-        course = Course.open(self.solutions)
+        course = open_solutions(self.solutions)
         secrets = (course.root, folder.root, *map(Path, self.hide))
         server = fork_server(secrets, sandbox=self.sandbox)
         grader = Grader(folder, course, server, self.timeout, about["db_url"])

@@ -78,6 +78,11 @@ class Record:
     points: dict[str, float] = field(default_factory=dict)  # id: its worth in this edition
     feedback: str = ""  # a digest of the marks that the feedback page shows
 
+    typed_id: str = ""  # in a problem set
+    marked_id: str = ""  # the plain form of the id whose numbers it was marked on
+    id_doubts: list[str] = field(default_factory=list)  # why that may not be the student's id
+    named_ids: dict[str, str] = field(default_factory=dict)  # a typed id: the instructor's for it
+
     attempts: list[Attempt] = field(default_factory=list)
     set_aside: str = ""  # why what came last is not the attempt that is graded
     unread: str = ""  # why a later file could not be read, until a person has decided
@@ -138,6 +143,17 @@ class GradingFolder:
     def editions_path(self, lesson: str) -> Path:
         """The record of the editions that a lesson had whenever it was graded here."""
         return self.state / "editions" / f"{lesson}.json"
+
+    def shows_solutions(self, lesson: str) -> bool:
+        """Whether the instructor has let the worked solutions into a lesson's feedback."""
+        return (self.state / "solutions-shown" / lesson).exists()
+
+    def show_solutions(self, lesson: str, shown: bool) -> None:
+        path = self.state / "solutions-shown" / lesson
+        if shown:
+            write_whole(path, b"")
+        else:
+            path.unlink(missing_ok=True)
 
     def remember(self, private_course: Path | None, timeout: float) -> None:
         """Store a run's settings, for later runs and for nbgrader's own commands."""

@@ -8,6 +8,7 @@ from nbformat import NotebookNode
 
 from fairlib.authoring.assignment import load_assignment
 from fairlib.authoring.editions import read_editions
+from fairlib.authoring.problem_sets.key import Key
 from fairlib.course.folder import Course
 from fairlib.files import digest
 from fairlib.grading._nbgrader.gradebook import open_gradebook, save_marks
@@ -16,6 +17,7 @@ from fairlib.grading.records import GradingFolder, Record
 from fairlib.grading.reports.marked_notebook import marked_notebook
 from fairlib.grading.run.handed_out import rebuild_as_handed_out
 from fairlib.grading.run.marker import Marker
+from fairlib.grading.run.own_numbers import claim_of, doubt_losses, rebuild_on_own_numbers
 from fairlib.grading.run.sandbox.launcher import ForkServer
 from fairlib.grading.run.written import places_to_look
 from fairlib.grading.safe_text import one_line
@@ -35,16 +37,25 @@ class Grader:
 
     def grade(self, record: Record, notebook: Any) -> NotebookNode:
         """Rebuild the notebook, run it, save the marks and the record, and return it as marked."""
-        record.graded = record.problem = ""
+        record.graded = record.problem = record.typed_id = record.marked_id = ""
         self.folder.save(record)
 
-        assignment = load_assignment(self.course, record.lesson)
-        editions = read_editions(self.folder.editions_path(record.lesson))
-        rebuilt = rebuild_as_handed_out(bare_notebook(notebook), assignment, editions)
+        notebook, key = bare_notebook(notebook), None
+        if isinstance(self.course, Key):
+            claim = claim_of(notebook, self.course, record.named_ids)
+            key, record.typed_id, record.id_doubts = claim.key, claim.typed, claim.doubts
+            record.marked_id = self.course.draws.plain_id(key.student)
+            rebuilt = rebuild_on_own_numbers(notebook, key, record.lesson)
+        else:
+            assignment = load_assignment(self.course, record.lesson)
+            editions = read_editions(self.folder.editions_path(record.lesson))
+            rebuilt = rebuild_as_handed_out(notebook, assignment, editions)
         submitted = self.folder.submitted_files(record)
         modules = {name: code for name, code in submitted.items() if Path(name).suffix == ".py"}
-        files, secret = modules | assignment.files, self.folder.secret()
+        files, secret = modules | rebuilt.assignment.files, self.folder.secret()
         found = Marker(rebuilt, files, self.server, self.timeout, secret).mark()
+        if key:
+            doubt_losses(found, rebuilt, key)
 
         record.notes = [*rebuilt.repairs, *found.notes]
         written = rebuilt.assignment.with_role("written")

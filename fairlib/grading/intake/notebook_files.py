@@ -1,5 +1,6 @@
 """Read what a student handed in, and tell from its content which lesson it is."""
 
+import contextlib
 import json
 import re
 from typing import Any
@@ -8,8 +9,13 @@ from nbformat import NotebookNode, from_dict
 
 from fairlib.authoring.assignment import HANDOUT_IMPORT, Assignment, load_assignment
 from fairlib.authoring.labels import OPEN_LESSON
+from fairlib.authoring.problem_sets.key import Key
+from fairlib.authoring.problem_sets.notebooks import SET_MARK
 from fairlib.course.folder import Course
+from fairlib.course.problem_set import DRAWN_FOR
 from fairlib.grading.run.handed_out import answers_found
+from fairlib.grading.run.own_numbers import MAX_ID_LENGTH
+from fairlib.grading.safe_text import one_line
 
 MAX_CELLS = 2_000
 MAX_CODE_CHARACTERS = 1_000_000
@@ -22,7 +28,7 @@ class Unreadable(ValueError):
 
 
 def read_notebook(content: bytes) -> NotebookNode:
-    """Return a valid notebook with only the cells' types, text and ids; outputs prove nothing."""
+    """Return a valid notebook with only the cells' types, text and ids; outputs earn no marks."""
     if not content.strip():
         raise Unreadable("is empty")
     for signature, kind in _OTHER_FORMATS.items():
@@ -51,6 +57,8 @@ def bare_notebook(notebook: Any) -> NotebookNode:
 def recognise(notebook: NotebookNode, course: Course) -> str:
     """Return the lesson that `notebook` is a copy of, whatever the file was called."""
     code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+    if name := _problem_set_in(notebook, code, course):
+        return name
     if HANDOUT_IMPORT in code and course == Course.shipped():
         raise Unreadable("is a private handout: grade it with --solutions")
     opened = {call["lesson"] for call in OPEN_LESSON.finditer(code)}
@@ -72,6 +80,28 @@ def recognise(notebook: NotebookNode, course: Course) -> str:
     return likeliest[0]
 
 
+def _problem_set_in(notebook: NotebookNode, code: str, course: Course) -> str | None:
+    """Without its key, a problem set would pass for a lesson, and be marked on other numbers."""
+    names = {name for cell in notebook.cells for name in SET_MARK.findall(cell.source)}
+    if isinstance(course, Key) and names <= {*course.lessons()}:
+        return min(names, default=None)
+    if names or "lesson.task(" in code:
+        which = min(
+            (f"the problem set {n}" for n in names - {*course.lessons()}), default="a problem set"
+        )
+        raise Unreadable(f"is {which}, which needs its own key: grade it with --solutions OUT/key")
+    return None
+
+
+def _ids_shown(cell: Any) -> list[str]:
+    """The ids whose numbers a problem set's cell showed when it was saved."""
+    shown = list((cell.get("metadata") or {}).get("drawn_for", []))
+    for output in cell.get("outputs") or []:
+        with contextlib.suppress(TypeError, LookupError, ValueError):  # no output is a must
+            shown += map(json.loads, DRAWN_FOR.findall("".join(output["data"]["text/plain"])))
+    return [one_line(str(student))[:MAX_ID_LENGTH] for student in shown[:5]]
+
+
 def _bare_cell(cell: Any, index: int) -> dict[str, Any]:
     source = "".join(cell.get("source") or "").replace("\r\n", "\n")
     for name, picture in (cell.get("attachments") or {}).items():
@@ -81,10 +111,12 @@ def _bare_cell(cell: Any, index: int) -> dict[str, Any]:
     metadata = cell.get("metadata") or {}
     ids = [(metadata.get("nbgrader") or {}).get("grade_id"), *metadata.get("was", [cell.get("id")])]
     kind = cell["cell_type"] if cell["cell_type"] in ("code", "markdown") else "raw"
+    kept = {"was": [i for i in ids if isinstance(i, str) and re.fullmatch(r"[\w-]+", i)]}
+    shown = _ids_shown(cell)
     return {
         "id": f"submitted-{index}",
         "cell_type": kind,
-        "metadata": {"was": [i for i in ids if isinstance(i, str) and re.fullmatch(r"[\w-]+", i)]},
+        "metadata": kept | ({"drawn_for": shown} if shown else {}),
         "source": source.encode(errors="replace").decode(),
         **({"outputs": [], "execution_count": None} if kind == "code" else {}),
     }

@@ -6,6 +6,7 @@ from typing import Any
 
 from fairlib.authoring.assignment import Assignment
 from fairlib.course.exercises import Exercise, Function, Values
+from fairlib.grading.reports.ids import id_note
 from fairlib.grading.reports.marked_notebook import titles
 from fairlib.grading.reports.markup import render_page
 from fairlib.grading.reports.results import SubmissionResult
@@ -54,7 +55,8 @@ def class_page(rows: Sequence[SubmissionResult], lessons: Mapping[str, Mapping[s
             (row.record, "; ".join(row.remarks)) for row in graded if row.remarks
         ],
     }
-    return render_page("class.html", tables=tables, lists=lists)
+    ids = [(row, id_note(row.record)) for row in graded if row.record.marked_id]
+    return render_page("class.html", tables=tables, lists=lists, ids=ids)
 
 
 def _tally(name: str, test: Mapping[str, Any], rows: Sequence[SubmissionResult]) -> dict[str, Any]:

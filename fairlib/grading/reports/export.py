@@ -1,12 +1,14 @@
 """Fill final marks into a platform's own sheet, and account for every student."""
 
 import enum
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from fairlib.course.student_draws import plain_id
 from fairlib.grading.intake.platform_sheet import PlatformSheet
-from fairlib.grading.intake.platforms.protocol import Row
+from fairlib.grading.intake.platforms.protocol import Row, index_rows
 from fairlib.grading.intake.table import parse_points
 from fairlib.grading.records import UNKNOWN_LESSON
+from fairlib.grading.reports.ids import fits_nothing, id_note
 from fairlib.grading.reports.matching import Owners, match_records
 from fairlib.grading.reports.results import SubmissionResult
 
@@ -49,6 +51,7 @@ def fill_marks(
             elif match:
                 for row in match.rows:
                     work.setdefault(row, []).append((result, match.remark))
+    rows_by_id = index_rows(sheet.rows, lambda row: map(plain_id, row.keys))
     for row in sheet.rows:
         own = [result for result, _ in work.get(row, [])]
         missing = set(lessons) - {result.record.lesson for result in own}
@@ -65,7 +68,8 @@ def fill_marks(
             if outcome in (Outcome.FILLED, Outcome.REPLACED):
                 if parse_points(row.mark) != mark:
                     sheet.fill(row, mark)
-                if doubts := [doubt for each in work[row] for doubt in _doubts(*each)]:
+                doubts = [doubt for each in work[row] for doubt in _doubts(*each)]
+                if doubts := doubts + _borrowed_ids(row, own, rows_by_id):
                     report[Outcome.SECOND_LOOK].append(f"{row.name} ({'; '.join(doubts)})")
     return report
 
@@ -107,5 +111,19 @@ def _doubts(result: SubmissionResult, how_matched: str) -> list[str]:
         how_matched and f"matched to {record.name} {how_matched}",
         f"{record.lesson} was late" if record.late else "",
         record.likeness,
+        fits_nothing(record),
     ]
     return [doubt for doubt in doubts if doubt]
+
+
+def _borrowed_ids(
+    row: Row, results: Sequence[SubmissionResult], rows_by_id: Mapping[str, Sequence[Row]]
+) -> list[str]:
+    """The sheet knows the ids of those who handed in nothing, whose notebook may be this one."""
+    return [
+        f"{id_note(result.record)}, which is that of {owners[0].name}"
+        for result in results
+        if result.record.marked_id
+        and (owners := rows_by_id.get(result.record.marked_id))
+        and row not in owners
+    ]

@@ -18,6 +18,7 @@ class _ShownCell:
     comment: str = ""
     mark: CellMark | None = None
     title: str = ""
+    worked: str = ""  # the worked solution, once the instructor has released it
     anchor: str = ""  # where the exercise starts
 
 
@@ -41,6 +42,7 @@ def _shown(cell: dict[str, Any], result: SubmissionResult) -> _ShownCell:
     name = role.get("grade_id", "")
     shown = _ShownCell(comment=result.comments.get(name, ""), mark=result.marks.get(name))
     shown.title = metadata.get("title", name)
+    shown.worked = metadata.get("worked", "") if result.shows_solutions else ""
     shown.outputs = [_joined(output) for output in cell.get("outputs", [])]
     if role.get("solution"):
         shown.label = "Your answer"

@@ -7,7 +7,8 @@ import re
 from nbformat import NotebookNode, v4
 
 from fairlib.authoring.assignment import Assignment, Slot
-from fairlib.course.cards import Card, judgement_card
+from fairlib.course.answer_cells import worked_answer
+from fairlib.course.cards import Card, judgement_card, worked_solution
 from fairlib.course.quoting import quote
 from fairlib.grading.reports.markup import lesson_html, student_html
 from fairlib.grading.run.findings import Findings, Mark, Output
@@ -36,6 +37,8 @@ def marked_notebook(rebuilt: Rebuilt, found: Findings, notes: list[str]) -> Note
             cells.append(_shown(cell, found))
             if cell.slot in title_of and cell.slot:
                 cells[-1].metadata.title = title_of[cell.slot]
+                # No page shows it until the instructor says so.
+                cells[-1].metadata.worked = _worked(cell.slot, rebuilt.assignment)
             text = ""
     return v4.new_notebook(cells=cells, metadata=copy.deepcopy(rebuilt.assignment.master.metadata))
 
@@ -50,6 +53,18 @@ def titles(assignment: Assignment) -> dict[Slot, str]:
             found[slot] = heading or slot.title
             heading = ""
     return found
+
+
+def _worked(slot: Slot, assignment: Assignment) -> str:
+    """The master's answer as HTML, on the numbers that the submission was marked on."""
+    answer_id, exercise = (slot.answer or slot).id, slot.exercise
+    answer = next((cell for cell in assignment.master.cells if cell.id == answer_id), None)
+    if answer is None or slot.role == "task":
+        return ""
+    text = worked_answer(answer.source)
+    if answer.cell_type == "code":
+        text = worked_solution(text, exercise)
+    return lesson_html(text)
 
 
 def _top_cell(notes: list[str]) -> NotebookNode:

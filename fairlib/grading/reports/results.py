@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from fairlib.files import digest
 from fairlib.grading.records import UNKNOWN_LESSON, GradingFolder, Record
+from fairlib.grading.reports.ids import Holders, fits_nothing, id_doubt, id_holders, id_note
 from fairlib.grading.safe_text import spreadsheet_text
 
 if TYPE_CHECKING:  # `export` needs the records below, and nbgrader takes seconds to load
@@ -46,6 +47,7 @@ class SubmissionResult:
     marks: dict[str, CellMark] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
     penalty: float = 0
+    shows_solutions: bool = False
 
     @property
     def remarks(self) -> list[str]:
@@ -60,19 +62,24 @@ class SubmissionResult:
     @property
     def stamp(self) -> str:
         """A digest that changes with anything that the feedback page shows."""
-        return digest(
-            [self.record.name, self.status, self.note, self.marks, self.comments, self.penalty]
-        )
+        shown = [self.record.name, self.status, self.note, self.marks, self.comments, self.penalty]
+        return digest([*shown, self.record.marked_id, self.shows_solutions])
 
 
 def results(folder: GradingFolder, book: "Gradebook") -> Iterator[SubmissionResult]:
     totals = {assignment.name: assignment.max_score for assignment in book.assignments}
-    for record in folder.records():
-        yield result_of(folder, book, record, totals.get(record.lesson))
+    records = list(folder.records())
+    holders = id_holders(records)
+    for record in records:
+        yield result_of(folder, book, record, totals.get(record.lesson), holders)
 
 
 def result_of(
-    folder: GradingFolder, book: "Gradebook", record: Record, total: float | None = None
+    folder: GradingFolder,
+    book: "Gradebook",
+    record: Record,
+    total: float | None = None,
+    holders: Holders | None = None,
 ) -> SubmissionResult:
     """`total` is the lesson's, which stands in where the submission has none of its own."""
     if not folder.has_mark(record):
@@ -90,9 +97,11 @@ def result_of(
     penalty = submission.late_submission_penalty or 0
     waiting = [name for name, mark in marks.items() if mark.score is None]
     notes = [f"still to mark: {', '.join(waiting)}"] if waiting else []
-    notes += filter(None, [record.likeness])  # for the instructor alone, so not among the remarks
-    # A check could not tell, or a later file may hold better work.
-    in_doubt = record.verdicts.keys() & waiting or record.unread
+    doubt = id_doubt(record, holders or {})
+    # These are for the instructor alone, so they are not among the remarks.
+    notes += filter(None, [id_note(record), doubt, fits_nothing(record), record.likeness])
+    # A check could not tell, a later file may hold better work, or the numbers may be another's.
+    in_doubt = record.verdicts.keys() & waiting or record.unread or doubt
     return SubmissionResult(
         record,
         status="needs_review" if in_doubt else "awaiting_marks" if waiting else "graded",
@@ -102,6 +111,7 @@ def result_of(
         marks=marks,
         comments=dict(comments),
         penalty=penalty,
+        shows_solutions=folder.shows_solutions(record.lesson),
     )
 
 

@@ -1,0 +1,118 @@
+"""Choose the exercises of a problem set, and give them ids and givens that do not clash."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import nbformat
+from nbformat import NotebookNode
+
+from fairlib.authoring.assignment import load_assignment
+from fairlib.authoring.labels import label
+from fairlib.course.draws import redraw_of
+from fairlib.course.exercises import Exercise, Function
+from fairlib.course.folder import Course
+from fairlib.course.tasks import Task
+
+# The kinds of exercise that are left out unless asked for, and why.
+LEFT_OUT = {
+    "functions": "one function is right for every student",
+    "fixed": "their numbers and answers are the same for every student",
+    "written": "a written answer is the same task for every student, and you mark it",
+}
+_NO_CHECK = "Left out, as only nbgrader's own tests mark them"
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the instructor asked for. An exercise that is named by id is in, whatever its kind."""
+
+    ids: Sequence[str] = ()
+    stars: Collection[int] = ()
+    kinds: Collection[str] = ()
+
+
+@dataclass
+class Chosen:
+    """An exercise of a lesson, with its master's cells. A written one has no `exercise`."""
+
+    lesson: str
+    source: str  # its id in the lesson
+    exercise: Exercise | None
+    task: Task
+    setup: str  # the lesson's first code cell
+    cells: list[NotebookNode]  # the answer, and then any check
+    id: str = ""  # in the problem set
+    givens: dict[str, str] = field(default_factory=dict)  # each drawn given's name in the set
+
+    @property
+    def kind(self) -> str:
+        if redraw_of(self.exercise):
+            return "drawn"
+        if self.exercise is None:
+            return "written"
+        return "functions" if isinstance(self.exercise, Function) else "fixed"
+
+    @property
+    def stars(self) -> int:
+        return self.exercise.stars if self.exercise else self.task.stars
+
+    @property
+    def points(self) -> float:
+        return float(self.cells[-1].metadata.nbgrader.points)
+
+
+def choose(
+    course: Course, lessons: Sequence[str], wishes: Wishes
+) -> tuple[list[Chosen], dict[str, list[str]]]:
+    """Return the exercises in their lessons' order, and under each reason the ids left out."""
+    left_out: dict[str, list[str]] = {}
+    offered = [each for lesson in lessons for each in _offered(course, lesson, left_out)]
+    if unknown := set(wishes.ids) - {each.source for each in offered}:
+        known = ", ".join(each.source for each in offered)
+        raise ValueError(f"No exercise has the id {min(unknown)!r}. These lessons have: {known}")
+    chosen = []
+    for each in offered:
+        if (wishes.ids or wishes.stars) and not (
+            each.source in wishes.ids or each.stars in wishes.stars
+        ):
+            continue
+        if each.kind in ("drawn", *wishes.kinds) or each.source in wishes.ids:
+            chosen.append(each)
+        else:
+            reason = f"Left out, as {LEFT_OUT[each.kind]} (--include {each.kind} adds them)"
+            left_out.setdefault(reason, []).append(each.source)
+    if not chosen:
+        reasons = "".join(f"\n{reason}: {', '.join(ids)}" for reason, ids in left_out.items())
+        raise ValueError(f"No exercise is left for the problem set.{reasons}")
+    ids, givens = set[str](), set[str]()
+    for each in chosen:
+        each.id = _unused(each.source, ids)
+        if each.exercise and each.kind == "drawn":
+            each.givens = {name: _unused(name, givens) for name in each.exercise.givens}
+    return chosen, left_out
+
+
+def _offered(course: Course, lesson: str, left_out: dict[str, list[str]]) -> Iterator[Chosen]:
+    assignment = load_assignment(course, lesson)
+    # The assignment has the lesson's own givens written in, and the master still has their names.
+    master = nbformat.read(course.master(lesson), as_version=4)
+    label(master, {name: e.points for name, e in course.exercises(lesson).items()})
+    setup = next((cell.source for cell in master.cells if cell.cell_type == "code"), "")
+    places = {cell.id: place for place, cell in enumerate(master.cells)}
+    for slot in assignment.with_role("test", "written", "task"):
+        if slot.role != "written" and not slot.exercise:
+            left_out.setdefault(_NO_CHECK, []).append(slot.id)
+            continue
+        own = [places[part.id] for part in (slot.answer, slot) if part]
+        above = master.cells[own[0] - 1]
+        is_task = own[0] > 0 and above.cell_type == "markdown" and "nbgrader" not in above.metadata
+        task = Task.of(above.source if is_task else "")
+        yield Chosen(lesson, slot.id, slot.exercise, task, setup, [master.cells[at] for at in own])
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    """Take `name`, with a number after it if it is taken already."""
+    candidates = (name, *(f"{name}_{number}" for number in range(2, len(taken) + 2)))
+    found = next(candidate for candidate in candidates if candidate not in taken)
+    taken.add(found)
+    return found

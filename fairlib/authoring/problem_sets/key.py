@@ -1,0 +1,101 @@
+"""The key of a problem set: a course of one lesson, whose givens depend on a student's id."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+
+from fairlib.course.draws import flaws, posed
+from fairlib.course.exercises import Exercise, Values
+from fairlib.course.folder import KEY_FILE, Course
+from fairlib.course.student_draws import StudentDraws
+from fairlib.files import list_files
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Key(Course):
+    """Without a `student`, its exercises have the numbers that they have in their lessons."""
+
+    student: str = ""
+
+    @property
+    def frozen(self) -> Course:
+        """The checks of the lessons that the exercises came from, as they were then."""
+        return Course(self.root / "lessons")
+
+    @property
+    def draws_path(self) -> Path:
+        return self.root / "draws.py"
+
+    @property
+    def handout_path(self) -> Path:
+        return self.root / "handout.ipynb"
+
+    @cached_property
+    def contents(self) -> dict[str, Any]:
+        path = self.root / KEY_FILE
+        try:
+            contents = json.loads(path.read_bytes())
+            later = contents["format"] > FORMAT
+        except (ValueError, LookupError, TypeError) as error:
+            raise ValueError(f"{path} is damaged: {error!r}") from error
+        if later:
+            raise ValueError(f"{self.root} was made by a later release: upgrade to grade with it")
+        return contents
+
+    @cached_property
+    def draws(self) -> StudentDraws:
+        return StudentDraws(self.draws_path.read_text(encoding="utf-8"))
+
+    @cached_property
+    def handout(self) -> NotebookNode:
+        return nbformat.read(self.handout_path, as_version=4)
+
+    def check_files(self, lesson: str) -> list[Path]:
+        return [self.root / KEY_FILE, self.draws_path, *list_files(self.frozen.root)]
+
+    def exercises(self, lesson: str) -> dict[str, Exercise]:
+        exercises = {}
+        for name, entry in self.contents["exercises"].items():
+            exercise = self.own(name)
+            givens = {alias: exercise.givens[given] for given, alias in entry["givens"].items()}
+            exercises[name] = replace(exercise, id=name, givens=givens)
+        return exercises
+
+    def original(self, exercise_id: str) -> Exercise:
+        entry = self.contents["exercises"][exercise_id]
+        return self.frozen.exercises(entry["lesson"])[entry["source"]]
+
+    def own(self, exercise_id: str) -> Exercise:
+        """The exercise on the student's numbers."""
+        original = self.original(exercise_id)
+        if not self.student or exercise_id not in self.draws.exercises:
+            return original
+        return posed(original, self.draws.givens(exercise_id, self.student))
+
+    def flaw_in(self, own: Exercise) -> str | None:
+        """Why a student's draw does not teach, which can happen where draws were not vetted."""
+        original = self.original(own.id)
+        if isinstance(own, Values) and isinstance(original, Values) and own.redraw:
+            return next(flaws(own, original), None)
+        return None
+
+
+def open_solutions(directory: Path | str | None) -> Course:
+    """Open what `--solutions` names: a problem set's key, a private course, or else the shipped."""
+    for root in (Path(directory), Path(directory, "key")) if directory else ():
+        if (root / KEY_FILE).exists():
+            key = Key(root.resolve())
+            entries = key.contents["exercises"].values()
+            needed = [key.master(key.contents["name"]), key.draws_path, key.handout_path]
+            for path in needed + [key.frozen.checks(entry["lesson"]) for entry in entries]:
+                if not path.is_file():
+                    raise ValueError(f"The key lacks {path}: put it back from your backup")
+            return key
+    return Course.open(directory)

@@ -1,0 +1,45 @@
+"""What the instructor is told about the ids in a problem set. No student's page shows it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from fairlib.grading.records import Record
+
+Holders = Mapping[tuple[str, str], Sequence[Record]]  # (problem set, id): those marked on it
+_NAMES_SHOWN = 3
+
+
+def id_holders(records: Iterable[Record]) -> Holders:
+    holders: dict[tuple[str, str], list[Record]] = {}
+    for record in records:
+        if record.marked_id:
+            holders.setdefault((record.lesson, record.marked_id), []).append(record)
+    return holders
+
+
+def id_doubt(record: Record, holders: Holders) -> str:
+    """Why a person must look at a submission's id; nothing, once they have named it."""
+    if not record.marked_id or record.typed_id in record.named_ids:
+        return ""
+    sharing = holders.get((record.lesson, record.marked_id), [])
+    others = [
+        other.name for other in sharing[: _NAMES_SHOWN + 1] if other.student != record.student
+    ]
+    more = " and others" * (len(sharing) > _NAMES_SHOWN + 1)
+    doubts = [f"{', '.join(others)}{more} used the same id"] * bool(others) + record.id_doubts
+    return f"{'; '.join(doubts)}: confirm or change the id with `fairlib set-id`" if doubts else ""
+
+
+def id_note(record: Record) -> str:
+    """The typed id, to hold against the name that the platform gives."""
+    typed = f'typed the id "{record.typed_id}"' if record.typed_id else "typed no id"
+    if named := record.named_ids.get(record.typed_id):
+        return f'{typed}, and you named "{named}"'
+    return typed if record.marked_id else ""
+
+
+def fits_nothing(record: Record) -> str:
+    """Answers that were worked under another id, or copied, leave no other trace than this."""
+    states = [state for state, why in record.verdicts.values() if why != "undecided"]
+    if record.marked_id and "wrong" in states and "right" not in states:
+        return "no answer fits the numbers of this id, so they may be another id's"
+    return ""
