@@ -1,12 +1,16 @@
-"""The text and HTML forms that all results share."""
+"""The text, HTML, Markdown and LaTeX forms that all results share."""
 
-import html
 import math
+import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from fairlib.stats.escaping import as_html, as_latex, as_markdown
 
 WIDTH = 90
+_LONG_LABEL = 22  # in LaTeX, a longer one is wrapped so that the table fits a page's width
+_MINUS = re.compile(r"(?:(?<!\S)|(?<=\.\d{3}e))-(?=\d)")
 
 
 def decimals_for(size: float, error: float = 0.0) -> int:
@@ -78,32 +82,79 @@ class ResultTable:
 
     def html(self) -> str:
         """Give the same content as an HTML table, with all text escaped."""
-        head = "".join(f'<th scope="col">{_escape(cell)}</th>' for cell in self.header)
+        head = "".join(f'<th scope="col">{as_html(cell)}</th>' for cell in self.header)
         body = "".join(
-            f'<tr><th scope="row">{_escape(label)}</th>'
-            + "".join(f"<td>{_escape(cell)}</td>" for cell in cells)
+            f'<tr><th scope="row">{as_html(label)}</th>'
+            + "".join(f"<td>{as_html(cell)}</td>" for cell in cells)
             + "</tr>"
             for label, *cells in self.rows
         )
-        notes = "".join(f"<p>{_escape(note)}</p>" for note in self.notes)
+        notes = "".join(f"<p>{as_html(note)}</p>" for note in self.notes)
         for heading, items in self.lists.items():
-            bullets = "".join(f"<li>{_escape(item)}</li>" for item in items)
-            notes += f"<p>{_escape(heading)}:</p><ul>{bullets}</ul>"
+            bullets = "".join(f"<li>{as_html(item)}</li>" for item in items)
+            notes += f"<p>{as_html(heading)}:</p><ul>{bullets}</ul>"
         return (
-            f"<div><p><strong>{_escape(self.title)}</strong></p>"
+            f"<div><p><strong>{as_html(self.title)}</strong></p>"
             '<table style="margin-left:0">'
             + (f"<thead><tr>{head}</tr></thead>" if head else "")
             + f"<tbody>{body}</tbody></table>{notes}</div>"
         )
 
+    def markdown(self) -> str:
+        """Give the same content as a pipe table, with the title above it and the notes below."""
+        table = self._typeset(as_markdown)
+        rows = [table.header or [""] * len(table.rows[0]), *table.rows]
+        label_width, *widths = (max(3, *map(len, column)) for column in zip(*rows, strict=True))
+        rule = ["-" * label_width, *("-" * (w - 1) + (":" if self.header else "-") for w in widths)]
+        align = str.rjust if self.header else str.ljust
+        lines = [
+            f"| {' | '.join([label.ljust(label_width), *map(align, cells, widths)])} |"
+            for label, *cells in [rows[0], rule, *rows[1:]]
+        ]
+        blocks = [f"**{table.title}**", "\n".join(lines), *table.notes]
+        for heading, items in table.lists.items():
+            blocks += [f"{heading}:", "\n".join(f"- {item}" for item in items)]
+        return "\n\n".join(blocks)
 
-def _escape(text: str) -> str:
-    # MathJax typesets between two dollar signs, unless an element stands between them.
-    return html.escape(text).replace("$", "<span>$</span>")
+    def latex(self, label: str | None) -> str:
+        """Give the same content as a float, which needs no package but uses booktabs if loaded."""
+        table = self._typeset(as_latex)
+        wraps = max(len(row[0]) for row in self.rows) > _LONG_LABEL
+        columns = r"p{0.26\linewidth}" if wraps else "l"
+        columns += ("r" if self.header else "l") * (len(self.rows[0]) - 1)
+        head = [" & ".join(table.header) + r" \\", r"\midrule"] if self.header else []
+        body = [r"\raggedright " * wraps + " & ".join(row) + r" \\" for row in table.rows]
+        notes = [*table.notes, *(f"{h}: {'; '.join(items)}." for h, items in table.lists.items())]
+        lines = [
+            r"\begin{table}",
+            "".join(rf"\providecommand\{rule}rule{{\hline}}" for rule in ("top", "mid", "bottom")),
+            rf"\caption{{{table.title}}}" + rf"\label{{{label}}}" * bool(label),
+            r"\centering\small\setlength{\tabcolsep}{3pt}\smallskip",
+            rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}",
+            *[r"\toprule", *head, *body, r"\bottomrule"],
+            r"\end{tabular}",
+            *[r"\par\smallskip\raggedright\footnotesize", *notes] * bool(notes),
+            r"\end{table}",
+        ]
+        return "\n".join(lines)
+
+    def _typeset(self, escape: Callable[[str], str]) -> "ResultTable":
+        """A copy with all text escaped, and real minus signs wherever there are figures."""
+
+        def with_figures(text: str) -> str:
+            return escape(_MINUS.sub("−", text))
+
+        return ResultTable(
+            escape(self.title),
+            [[escape(label), *map(with_figures, cells)] for label, *cells in self.rows],
+            list(map(escape, self.header)),
+            list(map(with_figures, self.notes)),
+            {escape(heading): list(map(escape, items)) for heading, items in self.lists.items()},
+        )
 
 
 class Displayed:
-    """Base of results that print as text and show as HTML in a notebook."""
+    """Base of results that print as text, show as HTML in a notebook, and go into a paper."""
 
     def _table(self) -> ResultTable:
         raise NotImplementedError
@@ -113,3 +164,19 @@ class Displayed:
 
     def _repr_html_(self) -> str:
         return self._table().html()
+
+    def to_markdown(self, *, caption: str | None = None) -> str:
+        """Give the printed table as GitHub's Markdown. A `caption`, in plain text, is its title."""
+        return Verbatim(self._captioned(caption).markdown())
+
+    def to_latex(self, *, caption: str | None = None, label: str | None = None) -> str:
+        """Give the printed table as a LaTeX float. `caption` is plain text; `label` is its key."""
+        if label and not re.fullmatch(r"[\w:./+ -]+", label):
+            raise ValueError(f"label must be a key such as 'tab:models', not {label!r}.")
+        return Verbatim(self._captioned(caption).latex(label))
+
+    def _captioned(self, caption: str | None) -> ResultTable:
+        table = self._table()
+        # The title holds the metric and the design, which a reader still needs.
+        notes = [f"Shown: {table.title}.", *table.notes]
+        return replace(table, title=caption, notes=notes) if caption else table
