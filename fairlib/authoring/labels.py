@@ -82,7 +82,7 @@ def label(master: NotebookNode, points: Mapping[str, float]) -> None:
             _label_check(index, cell, exercise, points)
             if is_answer or waiting is None:
                 raise LabelError(index, cell, "a check needs its own answer cell above it")
-            _set_role(waiting[1], exercise + ANSWER_SUFFIX, solution=True)
+            set_role(waiting[1], exercise + ANSWER_SUFFIX, solution=True)
             waiting = None
         elif cell.cell_type == "code" and is_answer:
             _refuse_unchecked(waiting)
@@ -125,13 +125,13 @@ def _label_check(
     cell.source, required = _REQUIRE.subn(lambda _: require, cell.source)
     if required != 1 or END_HIDDEN not in cell.source:
         raise LabelError(index, cell, f"the hidden test is {require}, then '{END_HIDDEN}'")
-    _set_role(cell, exercise, grade=True, locked=True, points=points[exercise])
+    set_role(cell, exercise, grade=True, locked=True, points=points[exercise])
 
 
 def _label_written(index: int, cell: NotebookNode, has_solution: bool) -> None:
     header = _WRITTEN.match(cell.source)
     if header and has_solution:
-        _set_role(cell, header[1], grade=True, solution=True, points=float(header[2]))
+        set_role(cell, header[1], grade=True, solution=True, points=float(header[2]))
     elif re.search(r"<!--\s*written\b", cell.source) or (has_solution and not grade_id(cell)):
         cause = (
             "a written answer starts with <!-- written: <id>, <N> points --> and holds a model "
@@ -140,7 +140,7 @@ def _label_written(index: int, cell: NotebookNode, has_solution: bool) -> None:
         raise LabelError(index, cell, cause)
 
 
-def _set_role(cell: NotebookNode, name: str, **role: float) -> None:
+def set_role(cell: NotebookNode, name: str, **role: float) -> None:
     defaults = {"grade": False, "solution": False, "locked": False, "task": False}
     cell.metadata.nbgrader = from_dict({"schema_version": 3, "grade_id": name, **defaults, **role})
 

@@ -32,7 +32,7 @@ from fairlib.course.tasks import written_out
 from fairlib.files import write_whole
 
 # Every editor saves an output's plain text, so that is where the grader looks for the id.
-DRAWN_FOR = re.compile(r'Drawn for the id ("(?:[^"\\\n]|\\["\\bfnrt]|\\u[0-9a-f]{4})*")')
+DRAWN_FOR = re.compile(r'Drawn for the id ("(?:[^"\\\x00-\x1f]|\\["\\bfnrt]|\\u[0-9a-f]{4})*")')
 _ANSWER_HEADER = re.compile(r"# Your answer to exercise (\d+)")
 _ASK_FOR_ID = Card(
     "Type your id first.",

@@ -81,6 +81,7 @@ class Record:
     typed_id: str = ""  # in a problem set
     marked_id: str = ""  # the plain form of the id whose numbers it was marked on
     id_doubts: list[str] = field(default_factory=list)  # why that may not be the student's id
+    fits_nothing: bool = False  # the only trace of answers worked out under another id
     named_ids: dict[str, str] = field(default_factory=dict)  # a typed id: the instructor's for it
 
     attempts: list[Attempt] = field(default_factory=list)

@@ -17,7 +17,12 @@ from fairlib.grading.records import GradingFolder, Record
 from fairlib.grading.reports.marked_notebook import marked_notebook
 from fairlib.grading.run.handed_out import rebuild_as_handed_out
 from fairlib.grading.run.marker import Marker
-from fairlib.grading.run.own_numbers import claim_of, doubt_losses, rebuild_on_own_numbers
+from fairlib.grading.run.own_numbers import (
+    claim_of,
+    doubt_losses,
+    fits_nothing,
+    rebuild_on_own_numbers,
+)
 from fairlib.grading.run.sandbox.launcher import ForkServer
 from fairlib.grading.run.written import places_to_look
 from fairlib.grading.safe_text import one_line
@@ -56,6 +61,7 @@ class Grader:
         found = Marker(rebuilt, files, self.server, self.timeout, secret).mark()
         if key:
             doubt_losses(found, rebuilt, key)
+            record.fits_nothing = fits_nothing(found)
 
         record.notes = [*rebuilt.repairs, *found.notes]
         written = rebuilt.assignment.with_role("written")

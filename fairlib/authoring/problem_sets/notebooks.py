@@ -16,7 +16,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from fairlib.authoring.assignment import without_solutions
 from fairlib.authoring.editions import mark_edition
-from fairlib.authoring.labels import OPEN_LESSON, label
+from fairlib.authoring.labels import OPEN_LESSON, label, set_role
 from fairlib.authoring.problem_sets.choosing import Chosen
 from fairlib.course.answer_cells import ANSWER_SUFFIX
 from fairlib.course.folder import Course
@@ -65,7 +65,8 @@ def master_notebook(
         cells.append(_setup_cell(len(cells), numbered[0][1].setup))
         for number, each in numbered:
             cells += _exercise_cells(number, each, course)
-    master = new_notebook(cells=cells, metadata={"kernelspec": _KERNEL})
+    master = new_notebook(metadata={"kernelspec": _KERNEL})
+    master.cells = cells  # two lessons' cells may share an id until they are labelled afresh
     label(master, {each.id: each.points for each in chosen})
     mark_edition(master)
     return master
@@ -102,25 +103,14 @@ def counted(number: float, thing: str) -> str:
 def _setup_cell(place: int, source: str) -> NotebookNode:
     """A lesson's imports stand above its own exercises, so two lessons may use a name apart."""
     source = f"# Run this cell: it loads what the next exercises use.\n{_OPENING.sub('', source)}"
-    role = {
-        "grade": False,
-        "solution": False,
-        "locked": True,
-        "task": False,
-    }  # so the grader runs it
-    role |= {"grade_id": f"set-up-{place}", "schema_version": 3}  # type: ignore[dict-item]
-    return new_code_cell(source.strip(), metadata={"nbgrader": role, **_FOLDED})
+    cell = new_code_cell(source.strip(), metadata=_FOLDED)
+    set_role(cell, f"set-up-{place}", locked=True)  # the grader skips no locked cell
+    return cell
 
 
 def _exercise_cells(number: int, each: Chosen, course: Course) -> list[NotebookNode]:
     title = each.task.title or (each.exercise.title if each.exercise else "")
-    words = [
-        "### Exercise",
-        str(number),
-        "★" * each.stars,
-        title,
-        f"({counted(each.points, 'point')})",
-    ]
+    heading = f"### Exercise {number} {'★' * each.stars} {title} ({counted(each.points, 'point')})"
     cells = [new_markdown_cell(each.task.text), *copy.deepcopy(each.cells)]
     for cell in cells:
         if each.kind != "drawn":
@@ -139,7 +129,7 @@ def _exercise_cells(number: int, each: Chosen, course: Course) -> list[NotebookN
     else:
         last.source = re.sub(r"(?<=written:)\s*[\w-]+", f" {each.id}", last.source, count=1)
         last.metadata.nbgrader.grade_id = each.id
-    return [new_markdown_cell(" ".join(filter(None, words))), *cells]
+    return [new_markdown_cell(" ".join(heading.split())), *cells]
 
 
 def _draws_cell(name: str, told: dict[str, Any], draws: str, checks: str) -> NotebookNode:

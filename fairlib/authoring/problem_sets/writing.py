@@ -2,10 +2,10 @@
 
 import json
 import re
-import secrets
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from secrets import token_hex
 
 import nbformat
 from tqdm import tqdm
@@ -30,7 +30,7 @@ def write_problem_set(
 ) -> Path:
     """Return the path of the handout's notebook."""
     _refuse_unfit(course, out, feedback)
-    seed, title = secrets.token_hex(16), out.resolve().name
+    seed, title = token_hex(16), out.resolve().name
     # The code in the name keeps two sets apart in one gradebook, even if their folders are alike.
     name = f"{re.sub(r'[^A-Za-z0-9]+', '-', title).strip('-')[:40] or 'set'}_{digest(seed)[:6]}"
     lessons = list(dict.fromkeys(each.lesson for each in chosen))

@@ -95,10 +95,12 @@ def _problem_set_in(notebook: NotebookNode, code: str, course: Course) -> str | 
 
 def _ids_shown(cell: Any) -> list[str]:
     """The ids whose numbers a problem set's cell showed when it was saved."""
-    shown = list((cell.get("metadata") or {}).get("drawn_for", []))
-    for output in cell.get("outputs") or []:
-        with contextlib.suppress(TypeError, LookupError, ValueError):  # no output is a must
-            shown += map(json.loads, DRAWN_FOR.findall("".join(output["data"]["text/plain"])))
+    shown: list[Any] = []
+    with contextlib.suppress(TypeError, AttributeError):  # damaged outputs cost no marks
+        shown += (cell.get("metadata") or {}).get("drawn_for", [])  # kept by an earlier reading
+        for output in cell.get("outputs", []):
+            text = "".join(output.get("data", {}).get("text/plain", ""))
+            shown += map(json.loads, DRAWN_FOR.findall(text))
     return [one_line(str(student))[:MAX_ID_LENGTH] for student in shown[:5]]
 
 

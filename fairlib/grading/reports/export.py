@@ -8,7 +8,7 @@ from fairlib.grading.intake.platform_sheet import PlatformSheet
 from fairlib.grading.intake.platforms.protocol import Row, index_rows
 from fairlib.grading.intake.table import parse_points
 from fairlib.grading.records import UNKNOWN_LESSON
-from fairlib.grading.reports.ids import fits_nothing, id_note
+from fairlib.grading.reports.ids import id_note
 from fairlib.grading.reports.matching import Owners, match_records
 from fairlib.grading.reports.results import SubmissionResult
 
@@ -111,7 +111,7 @@ def _doubts(result: SubmissionResult, how_matched: str) -> list[str]:
         how_matched and f"matched to {record.name} {how_matched}",
         f"{record.lesson} was late" if record.late else "",
         record.likeness,
-        fits_nothing(record),
+        id_note(record) if record.fits_nothing else "",
     ]
     return [doubt for doubt in doubts if doubt]
 

@@ -33,13 +33,7 @@ def id_note(record: Record) -> str:
     """The typed id, to hold against the name that the platform gives."""
     typed = f'typed the id "{record.typed_id}"' if record.typed_id else "typed no id"
     if named := record.named_ids.get(record.typed_id):
-        return f'{typed}, and you named "{named}"'
+        typed += f', and you named "{named}"'
+    if record.fits_nothing:
+        typed += ", whose numbers none of its answers fit"
     return typed if record.marked_id else ""
-
-
-def fits_nothing(record: Record) -> str:
-    """Answers that were worked under another id, or copied, leave no other trace than this."""
-    states = [state for state, why in record.verdicts.values() if why != "undecided"]
-    if record.marked_id and "wrong" in states and "right" not in states:
-        return "no answer fits the numbers of this id, so they may be another id's"
-    return ""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from fairlib.files import digest
 from fairlib.grading.records import UNKNOWN_LESSON, GradingFolder, Record
-from fairlib.grading.reports.ids import Holders, fits_nothing, id_doubt, id_holders, id_note
+from fairlib.grading.reports.ids import Holders, id_doubt, id_holders, id_note
 from fairlib.grading.safe_text import spreadsheet_text
 
 if TYPE_CHECKING:  # `export` needs the records below, and nbgrader takes seconds to load
@@ -99,7 +99,7 @@ def result_of(
     notes = [f"still to mark: {', '.join(waiting)}"] if waiting else []
     doubt = id_doubt(record, holders or {})
     # These are for the instructor alone, so they are not among the remarks.
-    notes += filter(None, [id_note(record), doubt, fits_nothing(record), record.likeness])
+    notes += filter(None, [id_note(record), doubt, record.likeness])
     # A check could not tell, a later file may hold better work, or the numbers may be another's.
     in_doubt = record.verdicts.keys() & waiting or record.unread or doubt
     return SubmissionResult(

@@ -16,6 +16,7 @@ from fairlib.authoring.problem_sets.key import Key
 from fairlib.authoring.problem_sets.notebooks import DRAWS_CALL
 from fairlib.course.answer_cells import ANSWER_SUFFIX
 from fairlib.course.cell_names import names_in, statements
+from fairlib.course.draws import redraw_of
 from fairlib.course.givens import GIVEN_IN_CODE
 from fairlib.course.problem_set import ids_typed_in
 from fairlib.grading.run.doubts import Undecided
@@ -98,6 +99,12 @@ def doubt_losses(found: Findings, rebuilt: Rebuilt, key: Key) -> None:
             continue
         found.marks[test] = Undecided(f"the answer is wrong, but {cause}").mark
         found.notes.append(f"{test.id}: {found.marks[test].judgement.message}")
+
+
+def fits_nothing(found: Findings) -> bool:
+    """Whether the drawn exercises were tried, and none is right."""
+    states = {m.judgement.state for test, m in found.marks.items() if redraw_of(test.exercise)}
+    return "wrong" in states and "right" not in states
 
 
 def _replaced(test: Slot, rebuilt: Rebuilt, blank: str) -> Iterator[str]:
