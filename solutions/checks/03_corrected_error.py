@@ -1,21 +1,22 @@
 """Checks for lesson 03."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import stats
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 import fairlib as fl
 from fairlib.course.dice import Dice
-from fairlib.course.draws import drawn
+from fairlib.course.draws import drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
+from fairlib.simulation import Neighbours
 
 NAIVE = "This is the naive standard error: the 1/(k−1) term is missing."
 DIVIDES_BY_J = "`np.std` divides by J; you need J−1. Pass `ddof=1`."
@@ -127,18 +128,6 @@ def correlated_designs(rng: np.random.Generator) -> list[dict[str, Any]]:
     return [{"J": J, "rho": rho} for J, rho in [(10, 0.0), (25, 0.2), *designs]]
 
 
-def accuracies_on_digits() -> tuple[float, float]:
-    """The mean accuracies of logistic regression and 1-NN on threes against eights."""
-    images, digits = load_digits(return_X_y=True)
-    wanted = np.isin(digits, [3, 8])
-    models = {
-        "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
-        "1-NN": make_pipeline(StandardScaler(), KNeighborsClassifier(1)),
-    }
-    scores = fl.evaluate(models, images[wanted], digits[wanted])
-    return scores["logistic"].mean(), scores["1-NN"].mean()
-
-
 def untrained_designs(rng: np.random.Generator) -> list[dict[str, Any]]:
     return [
         {
@@ -202,17 +191,11 @@ def judge_rates(rates: Any, k: int, repeats: int, n_sets: int, **_: Any) -> Mist
     return next((slip for slip in slips if near(slip.answer)), Mistake("other", None, message))
 
 
-VERDICTS = ["better", "worse", "undecided"]
-MANY_SPLITS = 100
-COLLEAGUE_GAP, COLLEAGUE_S, COLLEAGUE_SPLITS = 0.011, 0.016, 50
-COLLEAGUE_SE = COLLEAGUE_S * factor(COLLEAGUE_SPLITS, 1 / (COLLEAGUE_SPLITS - 1))
-LOGISTIC_ON_DIGITS, NEIGHBOUR_ON_DIGITS = accuracies_on_digits()
-
-
 def draw_differences(dice: Dice) -> dict[str, Any]:
     """A whole mean keeps the squares easy on paper."""
-    first = [dice.integer(-4, 12) for _ in range(7)]
-    last = dice.choice([value for value in range(-4, 13) if (sum(first) + value) % 8 == 0])
+    values = range(dice.integer(-5, -2), dice.integer(8, 18))
+    first = [dice.choice(values) for _ in range(7)]
+    last = dice.choice([value for value in values if (sum(first) + value) % 8 == 0])
     return {"your_differences": np.array(dice.sample([*first, last]))}
 
 
@@ -222,7 +205,7 @@ def corrected_steps(your_differences: np.ndarray) -> Values:
     naive_ratio, ratio = gap / (s * factor(8, 0)), gap / (s * factor(8, 1 / 3))
     return Values(
         "corrected_steps",
-        title="The same steps, on new numbers",
+        title="Both standard errors by hand",
         stars=1,
         teaches=naive_ratio > 2.2 and ratio < 1.8,
         answers={
@@ -261,13 +244,14 @@ def corrected_steps(your_differences: np.ndarray) -> Values:
 
 
 def draw_paper(dice: Dice) -> dict[str, Any]:
-    return {"paper_gap": dice.uniform(0.003, 0.02, 4), "paper_s": dice.uniform(0.012, 0.045, 3)}
+    return {"paper_gap": dice.uniform(0.003, 0.015, 4), "paper_s": dice.uniform(0.011, 0.028, 3)}
 
 
 @drawn(draw_paper, paper_gap=0.006, paper_s=0.02)
 def hundred_splits(paper_gap: float, paper_s: float) -> Values:
     naive_ratio = paper_gap / (paper_s * factor(100, 0))
-    ratio = paper_gap / (paper_s * factor(100, 1 / 9))
+    se = paper_s * factor(100, 1 / 9)
+    ratio = paper_gap / se
     return Values(
         "hundred_splits",
         title="A hundred splits",
@@ -284,7 +268,8 @@ def hundred_splits(paper_gap: float, paper_s: float) -> Values:
                         "gap-over-s", paper_gap / paper_s, "Divide by the corrected SE, not by s."
                     ),
                 ],
-                tolerance=0.006,  # the SE may have been rounded to two digits first
+                # The SE may have been rounded to four decimals, and then the ratio to two.
+                tolerance=ratio * 0.00005 / se + 0.005,
             ),
         },
         hints=[
@@ -293,6 +278,264 @@ def hundred_splits(paper_gap: float, paper_s: float) -> Values:
         ],
         explanation=f"The paper's gap is {naive_ratio:.1f} naive standard errors from zero, and "
         f"only {ratio:.1f} corrected ones.",
+    )
+
+
+def draw_design(dice: Dice) -> dict[str, Any]:
+    k = dice.integer(3, 25)
+    return {"fixed_k": k, "many_splits": k * dice.integer(2, 12)}
+
+
+@drawn(draw_design, fixed_k=5, many_splits=100)
+def error_floor(fixed_k: int, many_splits: int) -> Values:
+    q = 1 / (fixed_k - 1)
+    return Values(
+        "error_floor",
+        title="The floor",
+        stars=2,
+        answers={
+            "factor_at_100": corrected_error(1, n_splits=many_splits, k=fixed_k),
+            "factor_floor": Number(
+                factor(math.inf, q),
+                [
+                    Mistake("no-floor", 0, "Only 1/J fades. The other term stays."),
+                    Mistake("no-root", q, "The square root is missing."),
+                ],
+            ),
+            "halves_the_error": Choice(
+                "b",
+                "abcd",
+                [
+                    *(
+                        Mistake(
+                            "repeats-cure-it",
+                            picks,
+                            "Compare the factor at five repeats with its floor.",
+                        )
+                        for picks in ("a", "d", "ad", "ab", "bd", "abd", "abcd", "bcd")
+                    ),
+                    *(
+                        Mistake(
+                            "folds-cure-it",
+                            picks,
+                            "With four times the folds, each test set is a quarter of the size. "
+                            "What does that do to s?",
+                        )
+                        for picks in ("c", "bc")
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "The factor is the square root in the corrected standard error. "
+            "Which of its terms depends on J?",
+            "The standard error is s times that factor. For each option, ask what happens to both.",
+        ],
+        explanation=(
+            "Repeats cannot take the factor below √(1/(k−1)). More folds shrink the factor, but "
+            "smaller test sets raise s by about as much. Only new rows bring new evidence."
+        ),
+    )
+
+
+def colleague(gap: float, s: float, repeats: int, k: int) -> dict[str, Any]:
+    splits = repeats * k
+    se = s * math.sqrt(1 / splits + 1 / (splits - 1))
+    says = {
+        "splits": splits,
+        "divisor": splits - 1,
+        "se": round(se, 4),
+        "ratio": round(gap / se, 1),
+    }
+    return {
+        "colleague_gap": gap,
+        "colleague_s": s,
+        "colleague_repeats": repeats,
+        "colleague_k": k,
+        "colleague_says": says,
+    }
+
+
+def draw_colleague(dice: Dice) -> dict[str, Any]:
+    gap, s = dice.uniform(0.004, 0.06, 3), dice.uniform(0.014, 0.035, 3)
+    return colleague(gap, s, repeats=dice.choice([6, 8, 10, 15, 20]), k=dice.integer(3, 10))
+
+
+@drawn(draw_colleague, **colleague(0.011, 0.016, repeats=10, k=5))
+def splits_are_not_folds(
+    colleague_gap: float,
+    colleague_s: float,
+    colleague_repeats: int,
+    colleague_k: int,
+    colleague_says: dict[str, float],
+) -> Values:
+    def se_with(q: float) -> float:
+        return colleague_s * factor(colleague_repeats * colleague_k, q)
+
+    se = se_with(1 / (colleague_k - 1))
+    ratio = colleague_gap / se
+    outcome = "though that still decides it" if ratio > 2 else "so it is undecided"
+    return Values(
+        "splits_are_not_folds",
+        title="Find the fault",
+        stars=2,
+        teaches=colleague_says["ratio"] > 2.3 and (ratio < 1.8 or 2.3 < ratio < 6),
+        answers={
+            "colleague_fault": Choice(
+                "b",
+                "abcd",
+                [
+                    Mistake(
+                        "folds-for-splits",
+                        "a",
+                        "Repeats do average out the luck of the dealing, so 1/J counts them all.",
+                    ),
+                    Mistake("divides-twice", "c", "The 1/J under the root does that already."),
+                    Mistake(
+                        "sees-no-fault",
+                        "d",
+                        f"Does each split test on 1/{colleague_says['splits']} of the rows?",
+                    ),
+                ],
+            ),
+            "colleague_ratio": Number(
+                ratio,
+                [
+                    Mistake(
+                        "naive-error",
+                        colleague_gap / se_with(0),
+                        NAIVE,
+                    ),
+                    Mistake(
+                        "repeats-for-folds",
+                        colleague_gap / se_with(1 / (colleague_repeats - 1)),
+                        f"There are {colleague_repeats} repeats. k is the number of folds in each.",
+                    ),
+                    Mistake(
+                        "one-over-k",
+                        colleague_gap / se_with(1 / colleague_k),
+                        "The second term is test rows over *training* rows: 1/(k−1), not 1/k.",
+                    ),
+                    Mistake(
+                        "error-not-ratio",
+                        se,
+                        "That is the corrected standard error. Divide the gap by it.",
+                    ),
+                ],
+                tolerance=0.015,
+            ),
+        },
+        hints=[
+            "What share of the rows does each of the colleague's splits test on?",
+            "Work out J and k separately, and put each in its own place in the formula.",
+        ],
+        explanation=(
+            "With J in place of k, the correction fades as repeats are added, which is just what "
+            f"it is there to prevent. The gap is {ratio:.2f} standard errors from zero, not "
+            f"{colleague_says['ratio']}, {outcome}."
+        ),
+    )
+
+
+SENTENCE_FOR = {"worse": "a", "better": "b", "undecided": "d"}
+WHAT_IT_SHOWS = {
+    "worse": "is worse than the baseline",
+    "better": "is better than the baseline",
+    "undecided": "cannot be told from the baseline, which does not show that the two are equal",
+}
+
+
+def scores_on_digits(kept_images: Sequence[int], kept_pixels: Sequence[int]) -> fl.Scores:
+    images, digits = load_digits(return_X_y=True)
+    rows = np.flatnonzero(np.isin(digits, [3, 8]))[kept_images]
+    models = {
+        "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
+        "1-NN": make_pipeline(StandardScaler(), Neighbours(1)),
+        "stump": DecisionTreeClassifier(max_depth=1, random_state=0),
+    }
+    return fl.evaluate(models, images[rows][:, kept_pixels], digits[rows])
+
+
+def verdict_on_rival(verdict: str, gap: float) -> Choice:
+    by_sign, reversed_sign = ("better", "worse") if gap > 0 else ("worse", "better")
+    slips = [
+        Mistake(
+            "naive-verdict",
+            by_sign,
+            "Two means can differ by luck alone. What does `fl.compare` say?",
+        ),
+        Mistake(
+            "baseline-minus-rival",
+            reversed_sign,
+            "The verdict says how the rival stands to the baseline.",
+        ),
+    ]
+    return Choice(verdict, ["better", "worse", "undecided"], slips)
+
+
+def draw_images(dice: Dice) -> dict[str, Any]:
+    return {
+        "kept_images": range(dice.integer(0, 60), dice.integer(280, 357)),
+        "kept_pixels": sorted(dice.sample(range(64), dice.integer(18, 24))),
+    }
+
+
+@drawn(draw_images, costly=True, kept_images=range(357), kept_pixels=range(64))
+def threes_and_eights(kept_images: Sequence[int], kept_pixels: Sequence[int]) -> Values:
+    scores = scores_on_digits(kept_images, kept_pixels)
+    table = fl.compare(scores, baseline="logistic")
+    neighbour, stump = table["1-NN"], table["stump"]
+    gap = neighbour.difference.gap
+    return Values(
+        "threes_and_eights",
+        title="Threes against eights",
+        stars=2,
+        answers=without_lookalikes(
+            {
+                "neighbour_gap": Number(
+                    gap,
+                    [
+                        Mistake(
+                            "baseline-minus-rival",
+                            -gap,
+                            "The gap is the rival's score minus the baseline's.",
+                        ),
+                        Mistake(
+                            "mean-not-gap",
+                            scores["1-NN"].mean(),
+                            "That is the accuracy of 1-NN. Subtract the baseline's.",
+                        ),
+                    ],
+                    tolerance=0.0002,
+                ),
+                "neighbour_verdict": verdict_on_rival(neighbour.verdict, gap),
+                "stump_verdict": verdict_on_rival(stump.verdict, stump.difference.gap),
+                "report_sentence": Choice(
+                    SENTENCE_FOR[neighbour.verdict],
+                    "abcd",
+                    [
+                        Mistake(
+                            "naive-verdict",
+                            "b" if gap > 0 else "a",
+                            "That holds on this sample, but equal models often differ as much.",
+                        ),
+                        Mistake(
+                            "undecided-as-equal",
+                            "c",
+                            "No verdict here shows that there is no gap. The table's "
+                            "`detectable` column says how large a gap must be to be found "
+                            "reliably.",
+                        ),
+                    ],
+                ),
+            }
+        ),
+        hints=[
+            "`fl.evaluate` takes the dictionary of models, the features and the labels.",
+            'Give its result to `fl.compare` with `baseline="logistic"`, and print the table.',
+        ],
+        explanation=f"On these images the stump {WHAT_IT_SHOWS[stump.verdict]}. "
+        f"With a gap of {gap:.4f}, 1-NN {WHAT_IT_SHOWS[neighbour.verdict]}.",
     )
 
 
@@ -341,124 +584,13 @@ EXERCISES = [
             ),
         ],
         hints=[
-            "Go back to step 4. What did 1/(k−1) stand for?",
+            "Go back to step 4 of lesson 03's derivation. What did 1/(k−1) stand for?",
             "q is the mean of `len(test)` over the mean of `len(train)`. It replaces 1/(k−1).",
         ],
         explanation="The correction needs only the sizes of the splits. 1/(k−1) is a special case.",
     ),
-    Values(
-        "error_floor",
-        title="The floor",
-        stars=2,
-        givens={"many_splits": MANY_SPLITS},
-        answers={
-            "factor_at_100": corrected_error(1, n_splits=MANY_SPLITS, k=5),
-            "factor_floor": Number(
-                factor(math.inf, 1 / 4),
-                [
-                    Mistake("no-floor", 0, "Only 1/J fades. The other term stays."),
-                    Mistake("no-root", 1 / 4, "The square root is missing."),
-                ],
-            ),
-            "halves_the_error": Choice(
-                "b",
-                "abcd",
-                [
-                    *(
-                        Mistake(
-                            "repeats-cure-it",
-                            picks,
-                            "Compare the factor at J = 25 with the floor that you just found.",
-                        )
-                        for picks in ("a", "d", "ad", "ab", "bd", "abd", "abcd", "bcd")
-                    ),
-                    *(
-                        Mistake(
-                            "folds-cure-it",
-                            picks,
-                            "With twenty folds each test set is a quarter of the size. "
-                            "What does that do to s?",
-                        )
-                        for picks in ("c", "bc")
-                    ),
-                ],
-            ),
-        },
-        hints=[
-            "SE/s is the square root in the boxed formula. Which of its terms depends on J?",
-            "The standard error is s times that factor. For each option, ask what happens to both.",
-        ],
-        explanation=(
-            "Repeats cannot take the factor below √(1/(k−1)). More folds shrink the factor, but "
-            "smaller test sets raise s by about as much. Only new rows bring new evidence."
-        ),
-    ),
-    Values(
-        "splits_are_not_folds",
-        title="Find the fault",
-        stars=2,
-        givens={
-            "colleague_gap": COLLEAGUE_GAP,
-            "colleague_s": COLLEAGUE_S,
-            "colleague_says": {
-                "splits": COLLEAGUE_SPLITS,
-                "divisor": COLLEAGUE_SPLITS - 1,
-                "se": COLLEAGUE_SE,
-                "ratio": COLLEAGUE_GAP / COLLEAGUE_SE,
-            },
-        },
-        answers={
-            "colleague_fault": Choice(
-                "b",
-                "abcd",
-                [
-                    Mistake(
-                        "folds-for-splits",
-                        "a",
-                        "Repeats do average out the luck of the dealing, so 1/J counts them all.",
-                    ),
-                    Mistake("divides-twice", "c", "The 1/J under the root does that already."),
-                    Mistake(
-                        "sees-no-fault", "d", "Does each split test on a fiftieth of the rows?"
-                    ),
-                ],
-            ),
-            "colleague_ratio": Number(
-                COLLEAGUE_GAP / (COLLEAGUE_S * factor(COLLEAGUE_SPLITS, 1 / 4)),
-                [
-                    Mistake(
-                        "naive-error",
-                        COLLEAGUE_GAP / (COLLEAGUE_S * factor(COLLEAGUE_SPLITS, 0)),
-                        NAIVE,
-                    ),
-                    Mistake(
-                        "repeats-for-folds",
-                        COLLEAGUE_GAP / (COLLEAGUE_S * factor(COLLEAGUE_SPLITS, 1 / 9)),
-                        "Ten is the number of repeats. k is the number of folds in each.",
-                    ),
-                    Mistake(
-                        "one-over-k",
-                        COLLEAGUE_GAP / (COLLEAGUE_S * factor(COLLEAGUE_SPLITS, 1 / 5)),
-                        "The second term is test rows over *training* rows: 1/(k−1), not 1/k.",
-                    ),
-                    Mistake(
-                        "error-not-ratio",
-                        COLLEAGUE_S * factor(COLLEAGUE_SPLITS, 1 / 4),
-                        "That is the corrected standard error. Divide the gap by it.",
-                    ),
-                ],
-                tolerance=0.015,
-            ),
-        },
-        hints=[
-            "What share of the rows does each of the colleague's splits test on?",
-            "Work out J and k separately, and put each in its own place in the formula.",
-        ],
-        explanation=(
-            "With J in place of k, the correction fades as repeats are added, which is just what "
-            "it is there to prevent. The gap is undecided."
-        ),
-    ),
+    error_floor,
+    splits_are_not_folds,
     Function(
         "repeats_needed",
         title="Is it worth running more repeats?",
@@ -511,7 +643,8 @@ EXERCISES = [
             ),
         ],
         hints=[
-            "First settle whether it can be done at all: think of exercise 3's floor.",
+            "First settle whether it can be done at all. How low can endless repeats take the "
+            "standard error?",
             "Square both sides of |gap| > 2·s·√(1/J + 1/(k−1)), and solve for J. "
             "Then turn splits into whole repeats.",
         ],
@@ -531,7 +664,7 @@ EXERCISES = [
             Mistake(
                 "s-estimates-sigma",
                 lambda J, rho: 1 + (J - 1) * rho,
-                "That takes s² to average σ². Step 2 shows that it averages less.",
+                "That takes s² to average σ². By step 2 of the derivation, it averages less.",
             ),
             Mistake(
                 "errors-not-variances",
@@ -545,80 +678,13 @@ EXERCISES = [
             ),
         ],
         hints=[
-            "Step 1 gives the top of the fraction. Step 2, divided by J, gives the bottom.",
+            "Step 1 of lesson 03's derivation gives the top of the fraction. Step 2, divided by J, "
+            "gives the bottom.",
             "σ² cancels, so you may set it to 1.",
         ],
         explanation="The ratio is 1 + Jρ/(1−ρ): 1 at ρ = 0, and growing with every split you add.",
     ),
-    Values(
-        "threes_and_eights",
-        title="Threes against eights",
-        stars=2,
-        answers={
-            "neighbour_gap": Number(
-                NEIGHBOUR_ON_DIGITS - LOGISTIC_ON_DIGITS,
-                [
-                    Mistake(
-                        "baseline-minus-rival",
-                        LOGISTIC_ON_DIGITS - NEIGHBOUR_ON_DIGITS,
-                        "The gap is the rival's score minus the baseline's.",
-                    ),
-                    Mistake(
-                        "mean-not-gap",
-                        NEIGHBOUR_ON_DIGITS,
-                        "That is the accuracy of 1-NN. Subtract the baseline's.",
-                    ),
-                ],
-                tolerance=0.0002,
-            ),
-            "neighbour_verdict": Choice(
-                "undecided",
-                VERDICTS,
-                [
-                    Mistake(
-                        "naive-verdict",
-                        "worse",
-                        "Its mean is lower, and the naive standard error would call that real. "
-                        "What does `fl.compare` say?",
-                    )
-                ],
-            ),
-            "stump_verdict": Choice(
-                "worse",
-                VERDICTS,
-                [
-                    Mistake(
-                        "baseline-minus-rival",
-                        "better",
-                        "The verdict says how the rival stands to the baseline.",
-                    )
-                ],
-            ),
-            "report_sentence": Choice(
-                "d",
-                "abcd",
-                [
-                    Mistake(
-                        "naive-verdict",
-                        "a",
-                        "It scored lower on this sample, but equal models often differ as much.",
-                    ),
-                    Mistake(
-                        "undecided-as-equal",
-                        "c",
-                        "Failing to show a gap does not show that there is none. The table's "
-                        "`detectable` column says how large a gap must be to be found reliably.",
-                    ),
-                ],
-            ),
-        },
-        hints=[
-            "`fl.evaluate` takes the dictionary of models, the features and the labels.",
-            'Give its result to `fl.compare` with `baseline="logistic"`, and print the table.',
-        ],
-        explanation="The stump is clearly worse. 1-NN trails by less than one standard error, so "
-        "these images neither separate it from the baseline nor show that the two are equal.",
-    ),
+    threes_and_eights,
     Function(
         "false_alarm_rates",
         title="False alarms with no training at all",
