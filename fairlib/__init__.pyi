@@ -1,6 +1,14 @@
 from . import comparison, datasets, evaluation, folds, plots, simulation, stats
 from .comparison import Comparison, compare
-from .evaluation import Metric, Scores, evaluate, evaluate_predictions, items_needed, read_scores
+from .evaluation import (
+    Metric,
+    Scores,
+    evaluate,
+    evaluate_predictions,
+    items_needed,
+    load_scores,
+    read_scores,
+)
 from .evaluation.extrapolation import extrapolate
 from .folds import Folds, forward_blocks, group_folds, shuffled_folds, stratified_folds
 from .stats import (
@@ -35,6 +43,7 @@ __all__ = [
     "group_folds",
     "holm",
     "items_needed",
+    "load_scores",
     "plots",
     "rank_models",
     "read_scores",

@@ -14,14 +14,20 @@ from fairlib.evaluation._fast.searches import FastSearches
 from fairlib.evaluation.designs.outer_folds import outer_folds
 from fairlib.evaluation.fold_scores import FoldScores
 from fairlib.evaluation.jobs import Job, Replies, outcomes_of, run_job
+from fairlib.evaluation.models.fitting import searches_in
 from fairlib.evaluation.models.prepared import prepare
 from fairlib.evaluation.repeated_warnings import Caught, collected, issue_once
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scores import ByName, joined
 from fairlib.evaluation.scoring.metric import Metric
-from fairlib.evaluation.scoring.own_metric import common_metric
+from fairlib.evaluation.scoring.own_metric import common_metric, own_metric
 from fairlib.evaluation.scoring.scorer_checks import require_sound_scorer
-from fairlib.evaluation.scoring.several import metric_called, note_on_shared_fits, scorers_by_name
+from fairlib.evaluation.scoring.several import (
+    metric_called,
+    name_among,
+    note_on_shared_fits,
+    scorers_by_name,
+)
 from fairlib.evaluation.uncertainty.held_out import HeldOut, Outcome
 from fairlib.evaluation.undefined_scores import lacking_a_class, settled
 from fairlib.evaluation.wording.provenance import Provenance
@@ -104,10 +110,11 @@ def evaluate(
             "provenance": Provenance.of(as_fitted, rows, classify),
         }
         to_ship, views = {name: model.to_ship for name, model in prepared.items()}, []
+        tuned_for = ByName((name, _tuned_for(model, metrics)) for name, model in to_ship.items())
         for place, metric in enumerate(metrics):
             outcomes = [of_job[place] for of_job in finished]
             held_out = _held_out(to_ship, outcomes, folds, metric, rows, lacking[place])
-            views.append(FoldScores(metric, folds, rows, held_out, note, **told))
+            views.append(FoldScores(metric, folds, rows, held_out, tuned_for, note, **told))
     issue_once(caught + of_fits)
     return joined(dict(zip(asked or [metrics[0].name], views, strict=True)))
 
@@ -133,6 +140,11 @@ def _finished(
             return outcomes_of(job, replies, rows, metrics, lacking[:, job.number].tolist())
 
         return runner.run([(run_job, job, metrics) for job in jobs], scored), runner.caught
+
+
+def _tuned_for(model: Any, metrics: list[Metric]) -> str:
+    names = (name_among(metrics, own_metric(search)) for search in searches_in(model))
+    return " and ".join(dict.fromkeys(names))
 
 
 def _held_out(

@@ -10,11 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fairlib.evaluation.models.fitting import Setting, fit, searches_in
+from fairlib.evaluation.models.fitting import Setting, fit
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.saving.model_records import (
+    model_from,
+    record_of_model,
+)
 from fairlib.evaluation.scores import Account, ByName, Scores, Test
+from fairlib.evaluation.scores_file import attributes
 from fairlib.evaluation.scoring.metric import Metric
-from fairlib.evaluation.scoring.own_metric import own_metric
+from fairlib.evaluation.settings import describe
 from fairlib.evaluation.uncertainty.held_out import HeldOut, Outcome
 from fairlib.evaluation.uncertainty.standard_errors import (
     doubt_about_score,
@@ -35,6 +40,7 @@ POOLED_NOTE = (
 
 # The defaults that a report's sentences on the design and on tuning have already told.
 _TOLD = re.compile(r"^The folds are the default|^Tuning in |are the other \d+ outer folds")
+_SAVED_OF_FOLDS = ("splits", "n_rows", "design", "k", "stratified", "groups", "time")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,7 +69,10 @@ class FoldScores(Scores):
     folds: Folds
     _rows: Rows
     _held_out: dict[str, HeldOut]
-    note_on_metrics: str = ""
+    _tuned_for: dict[str, str]
+    note_on_metrics: str
+
+    saved_as = "folds"
 
     def __getitem__(self, name: str) -> NDArray[np.float64]:
         return self.held_out(name).scores
@@ -115,8 +124,7 @@ class FoldScores(Scores):
 
     def tuned_for(self, name: str) -> str:
         """The name of the metric by which a model's search chose; empty text if it has none."""
-        searches = searches_in(self.held_out(name).model)
-        return " and ".join(dict.fromkeys(self._name_of(own_metric(search)) for search in searches))
+        return self._tuned_for[name]
 
     @property
     def pooled(self) -> bool:
@@ -220,24 +228,51 @@ class FoldScores(Scores):
 
     def refit(self, name: str) -> Any:
         """The model to ship: a fresh clone, search included, fitted on all rows."""
+        self._refuse_if_loaded("refit", "X and the model")
         return fit(self.held_out(name).model, self._rows.copy())
 
     def rescore(self, name: str, split: int, weights: ArrayLike | None) -> float:
         """One split's score with `weights`, one per test row, in place of `sample_weight`."""
+        self._refuse_if_loaded("rescore", "the metric's function")
         return self.held_out(name).rescore(split, weights)
 
     def held_out(self, name: str) -> HeldOut:
         """One model's outcomes on every split, from which its error is computed."""
         return self._held_out[name]
 
+    def record(self) -> dict[str, Any]:
+        return super().record() | {
+            "folds": attributes(self.folds, *_SAVED_OF_FOLDS),
+            "rows": {"y": self.y, "weights": self._rows.weights, "gap": self._rows.gap},
+            "pooled": self.pooled,
+            "models": [record_of_model(self.held_out(name)) for name in self],
+            "tuned_for": [self.tuned_for(name) for name in self],
+            "note_on_metrics": self.note_on_metrics,
+        }
+
+    @classmethod
+    def _fields_from(cls, record: dict[str, Any]) -> dict[str, Any]:
+        folds, rows = Folds(**record["folds"]), Rows(None, **record["rows"])
+        shared = folds, Metric.named(**record["metric"]), rows, record["pooled"]
+        models = (model_from(model, *shared) for model in record["models"])
+        return {
+            "folds": folds,
+            "_rows": rows,
+            "_held_out": ByName(zip(record["names"], models, strict=True)),
+            "_tuned_for": ByName(zip(record["names"], record["tuned_for"], strict=True)),
+            "note_on_metrics": record["note_on_metrics"],
+        }
+
+    def _refuse_if_loaded(self, action: str, needs: str) -> None:
+        if self._rows.X is None:
+            raise ValueError(
+                f"{action} needs {needs}, which saved scores do not hold. Call it on the result "
+                "of evaluate."
+            )
+
     @property
     def _outcomes(self) -> dict[str, list[Outcome]]:
         return {name: held_out.outcomes for name, held_out in self._held_out.items()}
-
-    def _name_of(self, metric: Metric) -> str:
-        """The name that the user gave a metric in `scoring`, or else its own."""
-        given = (scores.metric for scores in self._by_metric.values())
-        return next((one.name for one in given if one.formula == metric.formula), metric.name)
 
     def _table(self) -> ResultTable:
         return replace(super()._table(), lists=dict(self._search_lists()))
@@ -249,15 +284,3 @@ class FoldScores(Scores):
             if failed := self.failures[name]:
                 lines = [f"{setting} ({why})" for setting, why in failed.items()]
                 yield f"Settings of {name} that failed, and could not win where they did", lines
-
-
-def describe(setting: Setting) -> str:
-    """A setting in words that are the same on every run."""
-    parts = (f"{name}={_value(value)}" for name, value in sorted(setting.items()))
-    return ", ".join(parts) or "the defaults"
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, float | np.floating):
-        return f"{value:.6g}"
-    return " ".join(str(getattr(value, "__name__", value)).split())

@@ -3,12 +3,15 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, Literal, NamedTuple, Self, TypeVar, get_args
+from os import PathLike
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fairlib.evaluation.archive import is_plain
+from fairlib.evaluation.scores_file import attributes, write_record
 from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.wording.provenance import Provenance
 from fairlib.stats import Difference, Interval
@@ -56,6 +59,7 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
     _by_metric: Mapping[str, Self] = field(default_factory=dict)
 
     one_score_per = "split"
+    saved_as: ClassVar[str]
 
     __eq__ = object.__eq__
     __hash__ = object.__hash__
@@ -85,6 +89,40 @@ class Scores(Displayed, Mapping[str, NDArray[np.float64]]):
             known = ", ".join(map(repr, self.metrics))
             raise KeyError(f"There are no scores on {metric!r}; the metrics are: {known}.")
         return replace(self._by_metric.get(metric, self), _by_metric=self._by_metric)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the scores on every metric to one file, whole or not at all, for `load_scores`.
+
+        It holds neither X nor the models. It does reveal targets, predictions and which rows
+        belong together: see docs/study.md before you pass it on.
+        """
+        views = {name: self.on(name) for name in self.metrics}
+        shown = next(name for name, view in views.items() if view.metric is self.metric)
+        records = {name: view.record() for name, view in views.items()}
+        write_record(path, {"kind": self.saved_as, "shown": shown, "metrics": records})
+
+    def record(self) -> dict[str, Any]:
+        """What a saved file keeps of the scores on this metric. Each kind adds its own part."""
+        return {
+            "metric": attributes(self.metric, "name", "lower_is_better", "bounds"),
+            "provenance": attributes(self.provenance, "software", "data", "tuning"),
+            "defaults": self.defaults,
+            "names": [name if is_plain(name) else str(name) for name in self],
+        }
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        return cls(
+            Metric.named(**record["metric"]),
+            provenance=Provenance(**record["provenance"]),
+            defaults=record["defaults"],
+            **cls._fields_from(record),
+        )
+
+    @classmethod
+    @abstractmethod
+    def _fields_from(cls, record: dict[str, Any]) -> dict[str, Any]:
+        """The fields of this kind of scores, from its own part of a record."""
 
     def doubt(self, name: str, test: Test = "auto") -> str:
         """Say why one model's score has no error bar, or give empty text if it has one."""

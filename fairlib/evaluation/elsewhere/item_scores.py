@@ -3,15 +3,17 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fairlib.evaluation.elsewhere.items import Items
 from fairlib.evaluation.scores import Account, ByName, Scores, Test, is_default
+from fairlib.evaluation.scores_file import attributes
 from fairlib.evaluation.wording.errors import T_INTERVALS, stretched_intervals
 from fairlib.stats import Interval
-from fairlib.stats.one_test_set import ItemDifference, item_gap, item_interval
+from fairlib.stats.one_test_set import ItemDifference, Measured, item_gap, item_interval
 
 # The error-rate study starts at these numbers.
 FEW_CLUSTERS, FEW_RUNS = 10, 3
@@ -42,6 +44,7 @@ class ItemScores(Scores):
     paired_test: str
 
     one_score_per = "run"
+    saved_as = "items"
 
     def __getitem__(self, name: str) -> NDArray[np.float64]:
         return self._models[name].runs.copy()
@@ -98,6 +101,25 @@ class ItemScores(Scores):
         chosen = [said for said in self.defaults if not said.startswith("The metric is")]
         steps = [*chosen, *notes, *self._errors(with_runs=bool(several))]
         return Account(title, name, notes, f"{title}, the same for every model", steps, meaning)
+
+    def record(self) -> dict[str, Any]:
+        arrays = "runs", "by_item", "by_unit", "hits"
+        return super().record() | {
+            "items": attributes(self.test_items, "weights", "clusters", "classes"),
+            "models": [attributes(model, *arrays) for model in self._models.values()],
+            "surprise": self.surprise,
+            "paired_test": self.paired_test,
+        }
+
+    @classmethod
+    def _fields_from(cls, record: dict[str, Any]) -> dict[str, Any]:
+        models = (Measured(**arrays) for arrays in record["models"])
+        return {
+            "test_items": Items(**record["items"]),
+            "_models": ByName(zip(record["names"], models, strict=True)),
+            "surprise": record["surprise"],
+            "paired_test": record["paired_test"],
+        }
 
     def _errors(self, with_runs: bool) -> Iterator[str]:
         """How the errors and intervals are computed. The report adds McNemar's test."""

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fairlib.evaluation.scores import Account, ByName, Scores, Test, is_default
+from fairlib.evaluation.scores_file import attributes
 from fairlib.evaluation.wording.errors import T_INTERVALS, WIDENED, corrected_test
 from fairlib.stats import Difference, Interval
 from fairlib.stats.corrected_t import paired_difference
@@ -26,6 +28,8 @@ class SplitScores(Scores):
     test_train_ratio: float
     k: int | None
     in_repeats: bool
+
+    saved_as = "splits"
 
     def __getitem__(self, name: str) -> NDArray[np.float64]:
         return self._scores[name].copy()
@@ -70,6 +74,15 @@ class SplitScores(Scores):
             T_INTERVALS,
         ]
         return Account(title, name, [], f"{title}, the same for every model", steps, meaning)
+
+    def record(self) -> dict[str, Any]:
+        design = attributes(self, "test_train_ratio", "k", "in_repeats")
+        return super().record() | {"design": design, "models": list(self.values())}
+
+    @classmethod
+    def _fields_from(cls, record: dict[str, Any]) -> dict[str, Any]:
+        scores = ByName(zip(record["names"], record["models"], strict=True))
+        return {"_scores": scores, **record["design"]}
 
     def _widens(self, test: Test) -> bool:
         return is_default(test) and self.in_repeats

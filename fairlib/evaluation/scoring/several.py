@@ -33,6 +33,11 @@ def metric_called(name: str, scorer: Any) -> Metric:
     return metric if isinstance(scorer, str) else replace(metric, name=name)
 
 
+def name_among(metrics: Sequence[Metric], metric: Metric) -> str:
+    """The name that the user gave this metric in `scoring`, or else its own."""
+    return next((given.name for given in metrics if given.formula == metric.formula), metric.name)
+
+
 def note_on_shared_fits(
     metrics: Sequence[Metric], defaults: Sequence[str]
 ) -> tuple[str, tuple[str, ...]]:

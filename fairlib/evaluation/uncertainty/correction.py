@@ -52,14 +52,18 @@ def overlap_ratio(folds: Folds) -> float:
 
 def hidden_variance(held_out: HeldOut, against: HeldOut | None = None) -> float:
     """Give the variance that stratifying hides, in one model's score or in a gap."""
-    if not held_out.folds.stratified or held_out.rows.y is None:
+    effects = class_effects(held_out)
+    if effects is None:
         return 0.0
+    if against is not None and (others := class_effects(against)) is not None:
+        effects = effects - others
+    if not np.isfinite(effects).all():
+        raise ValueError(
+            f"How {held_out.metric.name} depends on the class shares cannot be measured, and "
+            "stratified folds hide that part of its error: evaluate on shuffled_folds."
+        )
     classes = label_codes(held_out.rows.y, "y")
-    counts = np.bincount(classes)
-    effects = _class_effects(held_out, classes)
-    if against is not None:
-        effects = effects - _class_effects(against, classes)
-    variance = class_share_variance(effects, counts)
+    variance = class_share_variance(effects, np.bincount(classes))
     if held_out.folds.groups is None:
         return variance
     # Whole groups enter a sample, so its class shares vary more than those of single rows.
@@ -68,18 +72,19 @@ def hidden_variance(held_out: HeldOut, against: HeldOut | None = None) -> float:
     return max(variance, float(by_group @ by_group))
 
 
-def _class_effects(held_out: HeldOut, classes: NDArray) -> Floats:
-    """How the score follows each class's share: its a_c, up to a constant (the delta method)."""
+def class_effects(held_out: HeldOut) -> Floats | None:
+    """How the score follows each class's share: its a_c, up to a constant (the delta method).
+
+    It is None unless the folds fix those shares.
+    """
+    if held_out.model is None or not held_out.folds.stratified or held_out.rows.y is None:
+        return held_out.saved_class_effects
     if held_out not in _known_effects:
+        classes = label_codes(held_out.rows.y, "y")
         try:
             slopes = _slopes_by_weighting(held_out, classes)
         except ValueError:
             slopes = _slopes_by_copying(held_out, classes)
-        if not np.isfinite(slopes).all():
-            raise ValueError(
-                f"How {held_out.metric.name} depends on the class shares cannot be measured, and "
-                "stratified folds hide that part of its error: evaluate on shuffled_folds."
-            )
         _known_effects[held_out] = slopes.mean(axis=0) * len(classes) / np.bincount(classes)
     return _known_effects[held_out]
 

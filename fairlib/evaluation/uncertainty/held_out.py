@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
+from sklearn.metrics import accuracy_score, roc_auc_score
 
 from fairlib.evaluation.models.fitting import Failure, Setting
 from fairlib.evaluation.rows import Rows
@@ -32,6 +34,7 @@ class HeldOut:
     """One model's outcomes, one for each split of `folds`.
 
     With `pooled`, the metric is computed on all test rows of a repeat at once, not split by split.
+    Scores from a file have no `model`, and bring along what it would take one to measure.
     """
 
     model: Any
@@ -40,10 +43,26 @@ class HeldOut:
     metric: Metric
     rows: Rows
     pooled: bool = False
+    saved_class_effects: Floats | None = None
 
     @property
     def scores(self) -> Floats:
         return np.array([outcome.score for outcome in self.outcomes])
+
+    @cached_property
+    def is_auc(self) -> bool:
+        return self.metric.formula.function is roc_auc_score
+
+    @cached_property
+    def n_cases(self) -> int:
+        """The independent rows or groups tested; for metrics like recall, of the rarest class."""
+        tested, classes = np.concatenate([test for _, test in self.folds]), self.rows.classes
+        units = tested if self.folds.groups is None else self.folds.groups[tested]
+        counts_rows = self.metric.formula.function is accuracy_score
+        if counts_rows or classes is None or not is_classifier(self.model):
+            return len(np.unique(units))
+        pairs = np.unique(classes[tested] * (units.max() + 1) + units)
+        return int(np.unique_counts(pairs // (units.max() + 1)).counts.min())
 
     def rescore(self, split: int, weights: ArrayLike | None) -> float:
         """One split's score with `weights`, one per test row, in place of `sample_weight`."""

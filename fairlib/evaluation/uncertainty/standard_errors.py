@@ -8,8 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import is_classifier
-from sklearn.metrics import accuracy_score, roc_auc_score
 
 from fairlib.evaluation.scores import Test, is_default
 from fairlib.evaluation.uncertainty.correction import LONG_BLOCK, hidden_variance, overlap_ratio
@@ -52,7 +50,7 @@ def gap_between(a: HeldOut, b: HeldOut, test: Test, margin: float | None) -> Dif
         found = replace(found, least_se=error)
     if not plain.sd:
         # Without the rows' results, the splits are the only cases known to agree.
-        cases = _cases(a) if influences is not None else min(_cases(a), len(folds))
+        cases = a.n_cases if influences is not None else min(a.n_cases, len(folds))
         found = found.allowing_for_unseen(cases)
     if (_doubt_about_pooling(a) or _doubt_about_pooling(b)) and not any(map(_beats_chance, (a, b))):
         found = replace(found, doubt="the gap may come from pooling alone")
@@ -83,7 +81,7 @@ def score_interval(held_out: HeldOut, level: float, test: Test) -> Interval:
     low, high = t_interval(mean, error, df, level)
     if error <= 1e-13 * np.abs(values).max():
         # Equal scores on every split do not prove that other rows would score the same.
-        reach = (best - worst) * unseen_share(_cases(held_out), level)
+        reach = (best - worst) * unseen_share(held_out.n_cases, level)
         low, high = mean - reach, mean + reach
     elif is_widened(folds, test) and np.isfinite(best - worst):
         # A score that is near an end of its range by luck also has a small error by luck.
@@ -107,24 +105,9 @@ def _units_behind_error(held_out: HeldOut) -> int:
     """How many independent units the error is estimated from, however many splits there are."""
     folds = held_out.folds
     if held_out.pooled:
-        return max(_cases(held_out), 2)
-    grouped = folds.groups is not None and folds.design == "k-fold"
-    return len(np.unique(_units(folds))) if grouped else len(folds)
-
-
-def _cases(held_out: HeldOut) -> int:
-    """The independent rows or groups tested; for metrics like recall, those of the rarest class."""
-    tested, classes = _tested(held_out.folds), held_out.rows.classes
-    units = _units(held_out.folds)[tested]
-    counts_rows = held_out.metric.formula.function is accuracy_score
-    if counts_rows or classes is None or not is_classifier(held_out.model):
-        return len(np.unique(units))
-    pairs = np.unique(np.column_stack([classes[tested], units]), axis=0)
-    return int(np.unique_counts(pairs[:, 0]).counts.min())
-
-
-def _units(folds: Folds) -> NDArray[np.intp]:
-    return np.arange(folds.n_rows) if folds.groups is None else folds.groups
+        return max(held_out.n_cases, 2)
+    groups = folds.groups if folds.design == "k-fold" else None
+    return len(folds) if groups is None else len(np.unique(groups))
 
 
 def _tested(folds: Folds) -> NDArray[np.intp]:
@@ -150,8 +133,7 @@ def _doubt_about_series(influences: Floats | None, folds: Folds) -> str:
 
 def _doubt_about_pooling(held_out: HeldOut) -> str:
     """A model that learns only the class shares ranks each left-out class last, down to AUC 0."""
-    is_auc = held_out.metric.formula.function is roc_auc_score
-    if held_out.pooled and is_auc and held_out.split_values.mean() < _CHANCE_AUC - 1e-9:
+    if held_out.pooled and held_out.is_auc and held_out.split_values.mean() < _CHANCE_AUC - 1e-9:
         return (
             "its pooled AUC is below chance, a bias of test folds that lack a class, which also "
             "enlarges its gaps; use stratified folds"

@@ -69,7 +69,8 @@ def _inner_splits(part: Part, rows: Rows) -> str:
         return f"the other {cv.n_folds} outer folds as inner folds"
     if not leaves_kind_open(cv):
         text = " ".join(repr(cv).split())
-        is_readable = hasattr(cv, "split") and " at 0x" not in text
+        # A splitter that prints a list may be printing a column of the table.
+        is_readable = hasattr(cv, "split") and " at 0x" not in text and "[" not in text
         return f"inner splits from {text if is_readable else 'a given ' + type(cv).__name__}"
     k = cv or DEFAULT_K
     if rows.time is not None or rows.n_groups < 2 * k:
