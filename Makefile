@@ -36,7 +36,7 @@ bench: $(VENV)/.maintainer
 	$(BIN)/python -m benchmarks.grading
 
 site: $(VENV)/.maintainer
-	$(BIN)/python -m tools.site
+	$(BIN)/python -m tools.site $(if $(REPOSITORY),--repository "$(REPOSITORY)")
 
 # Pins that still fit are kept. RESOLVE=--upgrade takes the newest versions.
 lock: | $(BIN)/uv

@@ -19,6 +19,8 @@ from fairlib.course.matching import matches
 from fairlib.course.probing import Observation, Plain, Request, observe, plain
 from fairlib.course.quoting import quote, quote_case
 
+__all__ = ["Choice", "Function", "Mistake", "Number", "Values"]
+
 PRACTICE_SEED = 0
 UNFINISHED = "unfinished"  # in place of a misconception, for an answer with a blank left in it
 

@@ -91,6 +91,7 @@ class FoldScores(Scores):
 
     @property
     def sample_weight(self) -> NDArray | None:
+        """The weight of each row, or None if there were none."""
         return self._rows.weights
 
     @property

@@ -1,14 +1,13 @@
-"""`make notebooks` and `make site`, on the toy course."""
+"""`make notebooks`, on the toy course."""
 
 import subprocess
 
 import pytest
-from bs4 import BeautifulSoup
 from toy_course import ANSWER, CHECK, FIGURE, LESSON, PROSE, RESULT, SETUP, TITLE, edited
 
 from fairlib.authoring.editions import editions_path, read_editions
 from fairlib.files import read_files
-from tools import notebooks, site
+from tools import notebooks
 from tools.project import read_notebook
 
 
@@ -97,18 +96,3 @@ def test_an_edit_saved_during_the_run_is_not_lost(project, monkeypatch):
     with pytest.raises(ValueError, match="saved while it ran"):
         notebooks.build(project, LESSON, force=True)
     assert path.read_text() == "saved meanwhile"
-
-
-def test_the_site_has_figures_downloads_and_neighbours_and_asks_no_other_host(project):
-    out = project.root / "site"
-    assert site.build(project, out) == 0
-    folder = out / LESSON
-    page = BeautifulSoup((folder / f"{LESSON}.html").read_text(encoding="utf-8"), "html.parser")
-    figure = page.select_one(".cell_output img")
-    assert figure["alt"] == "A <dot>" and (folder / figure["src"]).exists()
-    download = folder / page.select_one("a[download]")["href"]
-    assert download.read_bytes() == project.copy(LESSON).read_bytes()
-    assert page.select_one("a.prev-page")["href"] == "../index.html"
-    loaded = [tag.get("src") or tag["href"] for tag in page.select("script[src], link[href]")]
-    assert any("mathjax" in address for address in loaded)
-    assert all((folder / address.partition("?")[0]).exists() for address in loaded)

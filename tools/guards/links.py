@@ -54,20 +54,18 @@ def _fault(link: str, page: Path, tree: Path) -> str | None:
     return None
 
 
-def jupyter_anchor(title: str) -> str:
+def heading_anchor(title: str, page: Path) -> str:
+    """JupyterLab keeps a heading's case and punctuation in its anchor; GitHub drops both."""
+    if page.suffix != ".ipynb":
+        title = re.sub(r"[^\w -]", "", title.lower())
     return title.replace(" ", "-")
 
 
 def _anchors(path: Path) -> set[str]:
-    """JupyterLab keeps a heading's case and punctuation in its anchor; GitHub drops both."""
-    in_notebook = path.suffix == ".ipynb"
-    if in_notebook:
+    if path.suffix == ".ipynb":
         cells = read_notebook(path).cells
         page = rendered("\n\n".join(c.source for c in cells if c.cell_type == "markdown"))
     else:
         page = rendered(path.read_text(encoding="utf-8"))
-    titles = [heading.get_text() for heading in page(_HEADINGS)]
-    if not in_notebook:
-        titles = [re.sub(r"[^\w -]", "", title.lower()) for title in titles]
     by_hand = {str(anchor["id"]) for anchor in page.select("a[id], span[id], div[id]")}
-    return set(map(jupyter_anchor, titles)) | by_hand
+    return {heading_anchor(heading.get_text(), path) for heading in page(_HEADINGS)} | by_hand

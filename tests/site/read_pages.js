@@ -1,0 +1,18 @@
+// Parses the pages at these addresses, and returns what the tests ask about each.
+(urls) => Promise.all(urls.map(async (url) => {
+  const response = await fetch(url);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const all = (selector, read) => [...page.querySelectorAll(selector)].map(read);
+  const address = (tag) => new URL(tag.getAttribute("href") ?? tag.getAttribute("src"), response.url).href;
+  const found = {
+    ids: all("[id]", (tag) => tag.id),
+    links: all("a[href]", address),
+    assets: all("link[href], [src]", address),
+    api: all("section > dl.py > dt[id]", (tag) => tag.id),
+    cards: Object.fromEntries(all(".lessons a", (link) => [address(link), link.parentNode.textContent])),
+    hints: all(".how-to-answer summary", (tag) => tag).length,
+    text: page.querySelector("article").textContent,
+  };
+  all("pre, code, .math, .sig, .cell", (tag) => tag.remove());
+  return { ...found, prose: page.querySelector("article").textContent };
+}))

@@ -1,0 +1,279 @@
+"""The real site in Chromium: served under a sub-path, as on GitHub Pages, and opened from disk.
+
+These tests share one file so that they share one build, also under xdist.
+"""
+
+import functools
+import importlib
+import inspect
+import os
+import re
+import shutil
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import unquote, urldefrag, urlsplit
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from fairlib.authoring.labels import SOLUTION_REGION
+from fairlib.authoring.lesson_files import TELLING_LENGTH
+from tools import site
+from tools.project import Project, read_notebook
+from tools.site import contents
+from tools.site.links import page_of
+
+CHROMIUM = shutil.which("chromium")
+PATIENCE = 180_000  # milliseconds; a limit for a hang, not a test of speed
+PHONE, DESKTOP = {"width": 375, "height": 740}, {"width": 1400, "height": 900}
+PROJECT = Project.here()
+LESSONS = PROJECT.course.lessons()
+SEARCH = "search.html?q=corrected+standard+error"
+PAGES = [page_of(source).as_posix() for source in contents.sources(PROJECT)] + [SEARCH]
+SCRIPTS = Path(__file__).parent
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
+
+
+def lesson_url(number):
+    return next(url for url in PAGES if url.startswith(f"notebooks/{number}"))
+
+
+def some_pages(*urls):
+    return pytest.mark.parametrize("url", PAGES if os.environ.get("EVERY_PAGE") else urls)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    out = tmp_path_factory.mktemp("host") / "course"
+    assert site.build(PROJECT, out) == 0
+    return out
+
+
+@pytest.fixture(scope="module")
+def served(folder):
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=folder.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/{folder.name}/"
+        server.shutdown()
+
+
+@pytest.fixture(params=["served", "from disk"])
+def either_way(request, served, folder):
+    return served if request.param == "served" else folder.as_uri() + "/"
+
+
+@pytest.fixture(scope="module")
+def tab():
+    with sync_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[only_loopback])
+        tab = browser.new_page(reduced_motion="reduce")
+        tab.set_default_timeout(PATIENCE)
+        expect.set_options(timeout=PATIENCE)
+        yield tab
+        browser.close()
+
+
+@pytest.fixture
+def page(tab, served, folder):
+    """A phone. The test fails if a script does, or if anything is asked of another place."""
+    faults = []
+
+    def note_request(request):
+        if not request.url.startswith((served, folder.as_uri(), "blob:", "data:")):
+            faults.append(request.url)
+
+    def note_error(error):
+        faults.append(error)
+
+    tab.set_viewport_size(PHONE)
+    tab.emulate_media(color_scheme="light")
+    tab.on("request", note_request)
+    tab.on("pageerror", note_error)
+    yield tab
+    tab.remove_listener("request", note_request)
+    tab.remove_listener("pageerror", note_error)
+    assert faults == []
+
+
+def visit(page, address):
+    page.goto(address)
+    page.wait_for_selector("body[data-ready]")
+
+
+def run_script(page, name, argument=None):
+    return page.evaluate((SCRIPTS / name).read_text(encoding="utf-8"), argument)
+
+
+@pytest.fixture(scope="module")
+def read(tab, served):
+    """Each page's anchors, links and text. The browser parses them, and need not draw them."""
+    visit(tab, served + "search.html")
+    return dict(zip(PAGES, run_script(tab, "read_pages.js", PAGES), strict=True))
+
+
+def test_every_link_anchor_and_asset_is_there(read, served, folder):
+    dead = []
+    for url, found in read.items():
+        dead += [(url, asset) for asset in found["assets"] if not asset.startswith(served)]
+        for link in {*found["links"], *found["assets"]}:
+            if urlsplit(link).hostname == "127.0.0.1":
+                target, anchor = map(unquote, urldefrag(link.removeprefix(served)))
+                no_anchor = anchor and target in read and anchor not in read[target]["ids"]
+                if no_anchor or not (folder / target.partition("?")[0]).is_file():
+                    dead.append((url, link))
+    assert dead == []
+
+
+def test_the_front_page_leads_to_every_page_and_states_each_lessons_own_times(read, served):
+    front = read["index.html"]
+    assert {served + url for url in PAGES[1:-1]} <= set(front["links"])
+    for lesson in LESSONS:
+        stated = re.search(r"Time: about.*", read[lesson_url(lesson)]["prose"])
+        card = front["cards"][served + lesson_url(lesson)]
+        assert re.findall(r"(\d+) min", card) == re.findall(r"\d+", stated[0] if stated else "")
+
+
+@pytest.mark.parametrize("screen", [PHONE, DESKTOP], ids=["phone", "desktop"])
+def test_the_first_screen_has_the_question_the_reader_the_start_and_the_picture(
+    page, served, screen
+):
+    page.set_viewport_size(screen)
+    visit(page, served + "index.html")
+    for words in ("really better than that one", "anyone who has", "Start reading"):
+        expect(page.get_by_text(words)).to_be_in_viewport(ratio=1)
+    expect(page.locator("article img:visible").first).to_be_in_viewport(ratio=1)
+    page.locator(".actions").get_by_text("Install").click()
+    expect(page.locator("#install pre")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("lesson", LESSONS)
+def test_a_lesson_has_its_hints_and_nothing_that_needs_jupyter_or_gives_an_answer_away(
+    read, lesson
+):
+    found = read[lesson_url(lesson)]
+    exercises = PROJECT.course.exercises(lesson).values()
+    assert found["hints"] == sum(len(exercise.hints) for exercise in exercises)
+    only_in_jupyter = (
+        r"Shift\+Enter|Double-click|Not tried|show_progress|lesson\.(check|hint|solution)"
+        r"|Run (the|this)( next)? cell|(?m:^\w+ = \.\.\.$)"
+    )
+    assert not re.search(only_in_jupyter, found["text"])
+    shown = " ".join(found["text"].split())
+    for cell in read_notebook(PROJECT.course.master(lesson)).cells:
+        for region in SOLUTION_REGION.finditer(cell.source):
+            solution = " ".join(region["body"].split())
+            assert len(solution) < TELLING_LENGTH or solution not in shown
+
+
+def test_no_markup_is_left_in_the_prose(read):
+    markup = r"\$[^$\s][^$\n]*\$|\\[a-z]{3,}|\*\*\w|\]\(|`|:::|\{\{|^-{4,}$|^:\w+:"
+    left = {url: re.findall(markup, found["prose"], re.MULTILINE) for url, found in read.items()}
+    assert {url: marks for url, marks in left.items() if marks} == {}
+
+
+def test_the_api_documents_every_public_name_once(read):
+    documented = [name.rpartition(".")[2] for name in read["docs/api.html"]["api"]]
+    for suffix in ("", ".stats", ".comparison", ".plots", ".simulation", ".datasets", ".course"):
+        module = importlib.import_module("fairlib" + suffix)
+        names = [name for name in module.__all__ if not inspect.ismodule(getattr(module, name))]
+        assert [name for name in names if documented.count(name) != 1] == []
+    assert "fairlib.Comparison.report" in read["docs/api.html"]["ids"]
+
+
+def test_an_exercise_shows_its_givens_and_opens_its_hints_one_by_one(page, served):
+    visit(page, served + lesson_url("03"))
+    exercise = page.locator("section", has=page.locator("> h3", has_text="Your turn")).first
+    expect(exercise.locator("pre")).to_contain_text("your_differences = np.array([")
+    first, second = (exercise.locator("details > p").nth(number) for number in (0, 1))
+    expect(first).to_be_hidden()
+    exercise.get_by_text("Hint 1 of").click()
+    expect(first).to_be_visible()
+    expect(second).to_be_hidden()
+    exercise.get_by_text("run the notebook").click()
+    expect(page.locator("#install pre")).to_contain_text("make lab")
+
+
+def test_search_lands_on_the_passage_and_the_lesson_downloads(page, either_way):
+    page.set_viewport_size(DESKTOP)
+    visit(page, either_way + "docs/learners.html")
+    page.get_by_placeholder("Search").fill("Kish design effects")
+    page.keyboard.press("Enter")
+    result = page.locator("#search-results li", has_text="Language models").first
+    expect(result.locator("mark").first).to_have_text("Kish")
+    expect(result).to_contain_text("n divided by it")
+    result.locator("a").click()
+    page.wait_for_selector("body[data-ready] mjx-container")
+    expect(page.locator(":target")).to_contain_text("Kish")
+    expect(page.locator(":target")).to_be_in_viewport()
+
+    with page.expect_download() as started:
+        page.get_by_text("Download this notebook").click()
+    copy = PROJECT.copy("15_language_models")
+    assert started.value.suggested_filename == copy.name
+    assert started.value.path().read_bytes() == copy.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("typed", "first"),
+    [("read_scores", "fairlib.read_scores"), ("winner's curse", "Winner|winner"), ("Demsar", "")],
+)
+def test_search_puts_a_name_or_a_definition_first(page, served, typed, first):
+    visit(page, f"{served}search.html?q={typed}")
+    assert re.search(
+        first, page.locator("#search-results li:has(mark), #search-results li").first.inner_text()
+    )
+
+
+def test_what_is_typed_into_the_search_stays_text(page, served):
+    visit(page, served + "search.html?q=<b>(zzzz[")
+    expect(page.get_by_role("status")).to_contain_text("No passage has all the words of “<b>(zzzz[")
+
+
+def test_no_excerpt_holds_tex_or_json(folder, page, served):
+    visit(page, served + "search.html")
+    texts = page.evaluate("PAGES.flatMap(p => p.sections.flatMap(s => s.passages.map(x => x[1])))")
+    assert len(texts) > 1000
+    assert [text for text in texts if re.search(r'\\[a-z(]{2,}|&#x|"cell_type"', text)] == []
+
+
+@pytest.mark.parametrize("url", PAGES)
+def test_nothing_is_cut_off_on_a_phone(page, served, url):
+    visit(page, served + url)
+    assert run_script(page, "cut_off.js") == []
+    expect(page.locator("mjx-merror, .math:not(:has(mjx-math))")).to_have_count(0)
+
+
+@some_pages("index.html", lesson_url("00"), "docs/learners.html", SEARCH)
+def test_axe_finds_nothing_in_either_theme(page, served, url):
+    visit(page, served + url)
+    page.evaluate("document.querySelectorAll('details').forEach(folded => folded.open = true)")
+    for theme, screen in (("light", PHONE), ("dark", DESKTOP)):
+        page.emulate_media(color_scheme=theme)
+        page.set_viewport_size(screen)
+        page.evaluate("fitToWidth()")
+        violations = Axe().run(page).response["violations"]
+        found = [
+            (
+                theme,
+                v["id"],
+                len(v["nodes"]),
+                v["nodes"][0]["html"][:150],
+                v["nodes"][0]["failureSummary"][:250],
+            )
+            for v in violations
+        ]
+        assert found == []
+
+
+def test_the_theme_button_swaps_the_figures(page, served):
+    visit(page, served + "index.html")
+    picture = page.locator("article img:visible")
+    expect(picture).not_to_have_attribute("src", re.compile("-dark"))
+    page.locator(".theme-toggle:visible").click()
+    expect(picture).to_have_attribute("src", re.compile("-dark"))
+    page.evaluate("localStorage.clear()")
