@@ -8,7 +8,7 @@ ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 PYTEST := $(ONE_THREAD) $(BIN)/python -m pytest -q -n auto --dist loadfile --no-loadscope-reorder \
 	--nbval --nbval-current-env
 
-.PHONY: lab test test-copies notebooks lint bench site lock
+.PHONY: lab test test-copies notebooks lint bench site lock torch
 
 lab: $(VENV)/.learner
 	$(BIN)/fairlib lab $(if $(DIR),"$(DIR)")
@@ -37,6 +37,10 @@ bench: $(VENV)/.maintainer
 
 site: $(VENV)/.maintainer
 	$(BIN)/python -m tools.site $(if $(REPOSITORY),--repository "$(REPOSITORY)")
+
+# For one recipe's test. It is in no extra and not in the lock: on Linux it can take several GB.
+torch: $(VENV)/.maintainer
+	$(BIN)/python -m pip install --quiet torch==2.13.0
 
 # Pins that still fit are kept. RESOLVE=--upgrade takes the newest versions.
 lock: | $(BIN)/uv

@@ -1,7 +1,8 @@
 """Make what the user left unseeded repeatable."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from copy import copy
 from typing import Any
 
@@ -53,13 +54,15 @@ def seeded_splitter(splitter: Any) -> Any:
 
 @contextmanager
 def global_seed(seed: int) -> Iterator[None]:
-    """Seed NumPy's global generator, for code that has no `random_state`, and then restore it."""
-    before = np.random.get_state(legacy=False)
-    np.random.seed(seed)
-    try:
+    """Seed the global generators, for code that has no `random_state`, and then restore them."""
+    with ExitStack() as restore:
+        restore.callback(np.random.set_state, np.random.get_state(legacy=False))
+        np.random.seed(seed)
+        # A model that uses PyTorch has loaded it, in a worker too. No other should wait for that.
+        if generator := getattr(sys.modules.get("torch"), "default_generator", None):
+            restore.callback(generator.set_state, generator.get_state())
+            generator.manual_seed(seed)
         yield
-    finally:
-        np.random.set_state(before)
 
 
 def _lacks_seed(part: Part) -> bool:

@@ -112,6 +112,11 @@ def _weight_parameter(model: Any) -> str:
     if get_config()["enable_metadata_routing"]:
         return "sample_weight"
     if isinstance(model, Pipeline):
+        if resamplers := [name for name, step in model.steps if hasattr(step, "fit_resample")]:
+            raise ValueError(
+                f"sample_weight cannot follow the rows through {resamplers[0]!r}, which resamples "
+                "them. Leave that step out, and give the predictor a class_weight."
+            )
         name, last = model.steps[-1]
         return f"{name}__{_weight_parameter(last)}"
     if is_search(model):

@@ -40,8 +40,11 @@ def completed(
     """
     for part in parts_of(model):
         _require_unfitted(part)
+        _require_own_trials(part)
         _require_usable_cv(part, rows, folds)
     model = clone(model)
+    for part in parts_of(model):
+        _heed_thread_limit(part)
     chosen: list[str] = []
     on_other_folds = open_to_other_folds(model, rows, folds)
     for part in filter(has_inner_loop, parts_of(model)):
@@ -68,6 +71,19 @@ def _require_unfitted(part: Part) -> None:
         raise ValueError(
             f"Its {part.name} is already fitted, so it would be scored on rows that it may have "
             f"been trained on. Pass it unfitted. {ONE_TEST_SET}"
+        )
+
+
+def _require_own_trials(part: Part) -> None:
+    """Optuna picks the best of all a study's trials, and clones of a stored study share them."""
+    study = part.parameters.get("study")
+    if not hasattr(study, "trials"):
+        return
+    in_memory = type(getattr(study, "_storage", None)).__name__ == "InMemoryStorage"
+    if not in_memory or any(trial.state.is_finished() for trial in study.trials):
+        raise ValueError(
+            f"The study of its {part.name} is stored or has already run, so trials that saw a "
+            "split's test rows could win there. Leave out study=, or give a new, unstored one."
         )
 
 
@@ -99,6 +115,13 @@ def _require_usable_cv(part: Part, rows: Rows, folds: Folds) -> None:
             f"The grid of its {part.name} sets a cv, whose splits would heed neither groups nor "
             "time. Set that cv on the estimator."
         )
+
+
+def _heed_thread_limit(part: Part) -> None:
+    """Left alone, LightGBM takes every core in every worker, and its threads stall each other."""
+    is_lightgbm = any(kind.__name__ == "LGBMModel" for kind in type(part.estimator).__mro__)
+    if is_lightgbm and part.parameters.get("n_jobs", 0) is None:
+        part.estimator.set_params(n_jobs=0)  # as many threads as OpenMP allows
 
 
 def _choose_tuning_metric(part: Part, scoring: Any) -> Iterator[str]:

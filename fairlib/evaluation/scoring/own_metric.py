@@ -35,7 +35,8 @@ def common_metric(models: Mapping[str, Any]) -> Metric:
 def own_metric(model: Any) -> Metric:
     """The metric that `model.score` computes."""
     owner = next((kind for kind in type(model).__mro__ if "score" in vars(kind)), None)
-    if owner is Pipeline:
+    # imbalanced-learn's pipeline has its own `score`, which also defers to the last step.
+    if owner is Pipeline or (isinstance(model, Pipeline) and hasattr(owner, "fit_resample")):
         return own_metric(model.steps[-1][1])
     if is_search(model):
         return tuning_metric(model) or own_metric(model.estimator)

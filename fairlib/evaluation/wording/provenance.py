@@ -37,16 +37,19 @@ class Provenance(NamedTuple):
 
 
 def _software(models: Iterable[Any]) -> str:
-    """The libraries behind the statistics, and every other one that a model's classes come from."""
+    """The libraries behind the statistics, and every other one that a model is built from."""
     packages = {
         kind.__module__.partition(".")[0]
         for model in models
         for part in parts_of(model)
-        for kind in type(part.estimator).__mro__
+        for piece in (part.estimator, *part.parameters.values())
+        for kind in (piece if isinstance(piece, type) else type(piece)).__mro__
     }
     others = [
         f"{name} {version}"
-        for name in sorted(packages - {"fairlib", "sklearn", "__main__"})
+        for name in sorted(
+            packages - {"fairlib", "sklearn", "numpy", "scipy", *sys.stdlib_module_names}
+        )
         if (version := getattr(sys.modules.get(name), "__version__", None))
     ]
     scikit_learn = f"scikit-learn {sklearn.__version__} (Pedregosa et al., 2011)"
