@@ -7,8 +7,8 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 from time import perf_counter, process_time, sleep
@@ -17,31 +17,51 @@ from typing import Any
 import joblib
 import numpy as np
 import psutil
-from sklearn.base import clone
-from sklearn.model_selection import cross_val_score, cross_validate
-from sklearn.pipeline import Pipeline
+from sklearn.base import clone, is_classifier
+from sklearn.model_selection import KFold, LeaveOneGroupOut, StratifiedKFold, cross_validate
+from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 import fairlib as fl
-from benchmarks.evaluation_cases import CASES, Case
+from benchmarks import cells
+from benchmarks.evaluation_cases import CASES, SECTIONS, Case
 
-RESULTS = Path(__file__).parent / "results"
-SECONDS_OF_REPEATS = 6.0
+SECONDS_OF_REPEATS = 3.0
+SHORT_SECONDS = 0.5  # workers can lose to one core only on a job shorter than this
+WITH_NO_CV = ("all fitting", "more to share", "unseen")
+
+Results = dict[str, dict[str, Any]]
 
 
-def theirs(case: Case, data: tuple, setting: str, run: Callable = cross_val_score) -> Any:
-    """scikit-learn with cores for the "outer" or "inner" loop, and perhaps "memory"."""
-    model = clone(case.model)
+def outer_folds(case: Case) -> Any:
+    return (StratifiedKFold if is_classifier(case.model) else KFold)(
+        5, shuffle=True, random_state=0
+    )
+
+
+def theirs(case: Case, data: tuple, setting: str, **options: Any) -> Any:
+    """scikit-learn with cores for the "outer" or "inner" loop, and perhaps "memory".
+
+    `cross_val_score` is this call, less all but the scores.
+    """
+    model, folds = clone(case.model), outer_folds(case)
+    if case.same_splits:
+        fold_of_row = np.empty(len(data[1]), dtype=int)
+        for fold, (_, test) in enumerate(folds.split(*data)):
+            fold_of_row[test] = fold
+        model.set_params(cv=LeaveOneGroupOut())
+        options["params"] = {"groups": fold_of_row}
     with TemporaryDirectory() as cache:
         if "inner" in setting:
             model.set_params(n_jobs=-1)
         if "memory" in setting:
             model.set_params(estimator__memory=cache)
-        return run(model, *data, cv=case.folds, n_jobs=-1 if "outer" in setting else None)
+        n_jobs = -1 if "outer" in setting else None
+        return cross_validate(model, *data, cv=folds, n_jobs=n_jobs, **options)
 
 
-def ours(case: Case, data: tuple) -> fl.Scores:
-    return fl.evaluate({"model": case.model}, *data, folds=case.folds)
+def ours(case: Case, data: tuple, n_jobs: int | None = None) -> Any:
+    return fl.evaluate({"model": case.model}, *data, folds=outer_folds(case), n_jobs=n_jobs)
 
 
 def seconds(call: Callable) -> float:
@@ -53,34 +73,48 @@ def seconds(call: Callable) -> float:
 
 
 def compare_answers(case: Case, data: tuple) -> None:
-    """Fail unless scores and chosen settings are equal. This also starts and warms the workers."""
-    expected = theirs(case, data, "outer", partial(cross_validate, return_estimator=True))
-    scores = fl.evaluate({"model": case.model}, *data, folds=case.folds, n_jobs=-1)
+    """Fail unless scores and settings are scikit-learn's on our inner splits. Warms the workers."""
+    on_our_splits = replace(case, same_splits=getattr(case.model, "cv", 0) is None)
+    expected = theirs(on_our_splits, data, "outer", return_estimator=True)
+    scores = ours(case, data, n_jobs=-1)
     np.testing.assert_array_equal(scores["model"], expected["test_score"])
     if scores.choices:
         chosen = [search.best_params_ for search in expected["estimator"]]
         np.testing.assert_equal(scores.choices["model"], chosen)
 
 
+def best_setting(case: Case, data: tuple) -> tuple[str, float]:
+    """scikit-learn's quickest setting, and its time."""
+    times: dict[str, float] = {}
+
+    def attempt(setting: str) -> None:
+        times[setting] = seconds(partial(theirs, case, data, setting))
+
+    if joblib.cpu_count() > 1:
+        attempt("outer")
+        if hasattr(case.model, "cv"):
+            attempt("inner")
+    if min(times.values(), default=0) < SHORT_SECONDS:
+        attempt("one core")
+    # Hashing a table takes longer than scaling it.
+    steps = getattr(getattr(case.model, "estimator", None), "steps", [])
+    if not all(isinstance(step, StandardScaler) for _, step in steps[:-1]):
+        attempt(f"{min(times, key=times.__getitem__)}, memory")
+    return min(times.items(), key=lambda item: item[1])
+
+
 def measure(case: Case) -> dict[str, Any]:
     data = case.data()
     compare_answers(case, data)
-    settings = ["one core"]
-    if joblib.cpu_count() > 1:
-        settings += ["outer", "inner"] if hasattr(case.model, "cv") else ["outer"]
-    times = {setting: seconds(partial(theirs, case, data, setting)) for setting in settings}
-    if isinstance(getattr(case.model, "estimator", None), Pipeline):
-        cached = f"{min(times, key=times.__getitem__)}, memory"
-        times[cached] = seconds(partial(theirs, case, data, cached))
-    best = min(times, key=times.__getitem__)
-    pairs = [(times[best], seconds(partial(ours, case, data)))]
-    while len(pairs) < 9 and np.sum(pairs) < SECONDS_OF_REPEATS * (2 if len(pairs) < 2 else 1):
+    best, time = best_setting(case, data)
+    pairs = [(time, seconds(partial(ours, case, data)))]
+    while len(pairs) < 5 and np.sum(pairs) < SECONDS_OF_REPEATS:
         pairs.append(
             (seconds(partial(theirs, case, data, best)), seconds(partial(ours, case, data)))
         )
     their_time, our_time = np.min(pairs, axis=0).round(4).tolist()
     result = {"setting": best, "theirs": their_time, "ours": our_time, "runs": len(pairs)}
-    if case.section == "sizes":
+    if case in SECTIONS["large"]:
         result |= {"their_mb": peak_mb(case, best), "our_mb": peak_mb(case, "ours")}
     return result
 
@@ -97,38 +131,46 @@ def peak_mb(case: Case, setting: str) -> int:
             with suppress(psutil.Error):
                 family = [p.memory_info() for p in (process, *process.children(True))]
                 peak = max(peak, sum(m.rss - getattr(m, "shared", 0) for m in family))
-            sleep(0.02)
+            sleep(0.05)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return round(peak / 1e6)
 
 
-def report(results: dict[str, dict[str, Any]]) -> str:
-    """Markdown tables, as in docs/benchmarks.md."""
-    lines, nested = [], []
-    memory = ["scikit-learn MB", "`evaluate` MB"]
-    extras = {"named": ["Target"], "other": [], "unseen": [], "sizes": memory}
-    for section, extra in extras.items():
-        header = ["Work", "scikit-learn (setting)", "`evaluate`", "Speed-up", *extra]
-        rows = [header, ["---"] * len(header)]
-        for name, result in results.items():
-            case, ratio = CASES[name], result["theirs"] / result["ours"]
-            if case.section != section:
-                continue
-            times = [f"{result['theirs']:.3f} s ({result['setting']})", f"{result['ours']:.3f} s"]
-            rows.append([name, *times, f"{ratio:.2f}x"])
-            if case.target:
-                rows[-1].append(f"{case.target}x{', missed' * (ratio < case.target)}")
-            if section == "sizes":
-                rows[-1] += [str(result["their_mb"]), str(result["our_mb"])]
-            elif hasattr(case.model, "cv"):
-                nested.append(ratio)
-        lines += [f"| {' | '.join(row)} |" for row in rows] + [""]
-    if nested:
-        lines.append(
-            f"Geometric mean of {len(nested)} nested searches: {geometric_mean(nested):.2f}x"
-        )
-    return "\n".join(lines)
+def tables(results: Results) -> dict[str, str]:
+    """Give the tables of docs/benchmarks.md, for the rows that have been measured."""
+    ratios = {name: result["theirs"] / result["ours"] for name, result in results.items()}
+    found = {}
+    for section, cases in SECTIONS.items():
+        header = ["Work", "Saves by", "scikit-learn (setting)", "`evaluate`", "Speed-up"]
+        header += ["scikit-learn MB", "`evaluate` MB"] * (section == "large")
+        rows = [
+            [
+                case.name,
+                case.saves,
+                f"{result['theirs']:.3f} s ({result['setting']})",
+                f"{result['ours']:.3f} s",
+                f"{ratios[case.name]:.2f}x",
+                *(str(result[side]) for side in ("their_mb", "our_mb") if side in result),
+            ]
+            for case in cases
+            if (result := results.get(case.name))
+        ]
+        found[f"evaluation, {section}"] = cells.markdown(header, rows)
+    summaries = {
+        "all fitting, on the same inner splits": ["same splits"],
+        "all fitting, with no `cv`": ["all fitting"],
+        "all searches with no `cv`, but those on 50,000 rows": WITH_NO_CV,
+        "of those, the unseen ones": ["unseen"],
+        "50,000 rows, with no `cv`": ["large"],
+    }
+    rows = []
+    for label, sections in summaries.items():
+        if some := [ratios[c.name] for s in sections for c in SECTIONS[s] if c.name in ratios]:
+            figures = geometric_mean(some), min(some), max(some)
+            rows.append([label, str(len(some)), *(f"{figure:.2f}x" for figure in figures)])
+    header = ["Searches", "Number", "Geometric mean", "Least", "Most"]
+    return {"evaluation, summary": cells.markdown(header, rows)} | found
 
 
 def main() -> None:
@@ -146,16 +188,18 @@ def main() -> None:
         run = ours if options.once == "ours" else partial(theirs, setting=options.once)
         run(case, case.data())
         return
-    path = RESULTS / ("evaluation_one_core.json" if options.one_core else "evaluation.json")
-    keep = (options.resume or options.words) and path.exists()
-    results = json.loads(path.read_text()) if keep else {}
+    study = "evaluation_one_core" if options.one_core else "evaluation"
+    results: Results = cells.load(study) if options.resume or options.words else {}
     for name, case in CASES.items():
         wanted = not options.words or any(word in name for word in options.words)
         if wanted and not (options.resume and name in results):
             print(name, file=sys.stderr)
             results[name] = measure(case)
-            path.write_text(json.dumps(results, indent=1) + "\n")
-    print(report(results))
+            (cells.RESULTS / f"{study}.json").write_text(json.dumps(results, indent=1) + "\n")
+    print(*tables(results).values(), sep="\n\n")
+    if not options.one_core:
+        page = cells.DOCS / "benchmarks.md"
+        page.write_text(cells.with_tables(page.read_text("utf-8"), tables(results)), "utf-8")
 
 
 if __name__ == "__main__":

@@ -28,7 +28,8 @@ from fairlib.simulation import (
     study,
 )
 
-N_ROWS, N_SETS, N_TRUTH_SETS, N_TRUTH_ROWS = 100, 400, 2000, 200
+N_ROWS, N_TRUTH_SETS, N_TRUTH_ROWS = 100, 2000, 200
+N_SETS = {4: 400, 5: 400, 10: 200}  # by the number of outer folds
 INNER = {"other folds": None, "cv=5": 5}
 KS, PENALTIES = [1, 3, 5, 9, 15, 25], [0.1, 3, 10, 30, 100, 1000]
 SIDES = {"a": (0, 1, 2, 3, 4), "b": (5, 6, 7, 8, 9)}  # equally good columns, so equal searches
@@ -110,7 +111,7 @@ def _fold_of_row(splits: Any) -> NDArray:
     return np.repeat(range(len(tests)), list(map(len, tests)))[np.concatenate(tests).argsort()]
 
 
-def nested(case: Case, k: int, cv: int | None, data: Sample) -> fl.Scores:
+def nested(case: Case, k: int, cv: int | None, data: Sample) -> Any:
     """Both sides' searches in five repeats of k outer folds."""
     folds, inner = case.folds(data, k), {}
     for start in range(0, len(folds), k):
@@ -169,7 +170,7 @@ def cell(case: Case, k: int, n_jobs: int) -> dict[str, Estimate]:
     n_train = N_ROWS * (k - 1) // k
     fresh = run(partial(on_fresh_rows, case, k), n_rows=n_train, n_sets=N_TRUTH_SETS, seed=1)
     truth = {name: fresh.mean(name).value for name in INNER}
-    found = run(partial(verdicts, case, k, truth), n_rows=N_ROWS, n_sets=N_SETS)
+    found = run(partial(verdicts, case, k, truth), n_rows=N_ROWS, n_sets=N_SETS[k])
     figures = {f"{name} truth": fresh.mean(name) for name in INNER}
     figures["change in truth"] = Estimate.of_mean(np.subtract(*(fresh[name] for name in INNER)))
     figures |= {name: found.mean(name) for name in found.results}
@@ -190,7 +191,10 @@ def tables(results: cells.Results) -> dict[str, str]:
         [
             name if inner == "other folds" else "",
             "paired difference" if inner == "change in" else inner,
-            *("{:z.3f} ±{:.3f}".format(*figures[f"{inner} {f}"]) for f in ("truth", "bias")),
+            *(
+                f"{v:z.3f} ±{e:.3f}"
+                for v, e in (figures[f"{inner} {f}"] for f in ("truth", "bias"))
+            ),
             *(cells.percent(figures, f"{inner} {f}") for f in ("coverage", "false alarms")),
             f"{figures[f'{inner} half-width'][0]:z.3f}",
         ]
@@ -204,7 +208,7 @@ def tables(results: cells.Results) -> dict[str, str]:
 CELLS: dict[str, cells.Cell] = {
     f"{name}, {k} outer folds": partial(cell, case, k)
     for name, case in CASES.items()
-    for k in (4, 5, 10)
+    for k in N_SETS
 }
 
 if __name__ == "__main__":

@@ -129,7 +129,7 @@ def test_searches_over_pipelines_scorers_and_kinds_of_input(case):
     assert_same(search, table, target, scoring)
     # Equal winners could hide unequal losers, so hold every candidate's score too.
     split = np.arange(40), np.arange(40, 60)
-    (ours,) = score_candidates(Rows(table, target), plan_for(search), *split)
+    (ours,) = score_candidates(Rows(table, target), plan_for(search).root, *split)
     theirs = search.set_params(cv=[split]).fit(table, target).cv_results_["split0_test_score"]
     np.testing.assert_array_equal(ours, theirs)
 

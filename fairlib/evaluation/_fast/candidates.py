@@ -20,17 +20,16 @@ from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.seeds import global_seed
 
 ScoreOrCause = float | str  # a candidate's score, or why it has none
+ByFold = list[list[ScoreOrCause]]  # for each test fold, the result of each candidate
 Tests = dict[int, Rows]  # by their place among the task's test folds
 Results = dict[tuple[int, int], ScoreOrCause]  # by that place and the candidate's number
 
 
-def score_candidates(
-    rows: Rows, plan: Plan, train: NDArray, *tests: NDArray
-) -> list[list[ScoreOrCause]]:
-    """For each test fold, every candidate's result."""
+def score_candidates(rows: Rows, root: Branch, train: NDArray, *tests: NDArray) -> ByFold:
+    """Fit the root's candidates on `train`, and score them on each test fold."""
     with global_seed(int(tests[0][0])):
-        results = _descend(plan.root, rows.take(train), dict(enumerate(map(rows.take, tests))))
-    numbers = range(len(plan.settings))
+        results = _descend(root, rows.take(train), dict(enumerate(map(rows.take, tests))))
+    numbers = root.candidates
     return [[results[place, number] for number in numbers] for place in range(len(tests))]
 
 
@@ -55,9 +54,9 @@ def choose(
 
 def _descend(branch: Branch, train: Rows, tests: Tests) -> Results:
     results: Results = {}
-    for family in branch.families.values():
+    for family in branch.families:
         results |= _score_family(family, train, tests)
-    for below in branch.branches.values():
+    for below in branch.branches:
         results |= _score_branch(below, train, tests)
     return results
 
@@ -66,11 +65,10 @@ def _score_branch(branch: Branch, train: Rows, tests: Tests) -> Results:
     before = _global_random_state()
     transformed, passed, causes = _transform(branch, train, tests)
     first, *others = branch.candidates
+    rest = []
     if others and passed and _global_random_state() != before:
         # The step drew from NumPy's global generator, so each candidate needs a fit of its own.
         branch, rest = _only(branch, first), [_only(branch, number) for number in others]
-    else:
-        rest = []
     results: Results = {(p, n): why for p, why in causes.items() for n in branch.candidates}
     if passed:
         results |= _descend(branch, transformed, passed)
@@ -82,6 +80,7 @@ def _score_branch(branch: Branch, train: Rows, tests: Tests) -> Results:
 
 def _transform(branch: Branch, train: Rows, tests: Tests) -> tuple[Rows, Tests, dict[int, str]]:
     """The rows after the branch's step, and the cause for each fold that did not get through."""
+    transformed = train
 
     def fitted_step() -> Any:
         nonlocal transformed
@@ -95,7 +94,6 @@ def _transform(branch: Branch, train: Rows, tests: Tests) -> tuple[Rows, Tests, 
     def apply(step: Any, test: Rows) -> Rows:
         return test.with_X(step.transform(test.X))
 
-    transformed = train
     found = dict(_on_each_fold(fitted_step, apply, tests, branch.may_remember))
     passed = {place: rows for place, rows in found.items() if isinstance(rows, Rows)}
     return transformed, passed, {place: found[place] for place in found.keys() - passed}
@@ -153,13 +151,13 @@ def _twin(fitted: Any, make: Callable[[], Any]) -> Any:
 
 def _only(branch: Branch, number: int) -> Branch:
     """The path of one candidate through a branch."""
-    branches = {k: _only(b, number) for k, b in branch.branches.items() if number in b.candidates}
-    families = {
-        key: replace(family, shortcut=None, models={number: family.models[number]})
-        for key, family in branch.families.items()
+    branches = [_only(below, number) for below in branch.branches if number in below.candidates]
+    families = [
+        replace(family, shortcut=None, models={number: family.models[number]})
+        for family in branch.families
         if number in family.models
-    }
-    return replace(branch, branches=branches, families=families, candidates=[number])
+    ]
+    return replace(branch, branches=branches, families=families)
 
 
 def _global_random_state() -> tuple:

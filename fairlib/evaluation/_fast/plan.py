@@ -46,15 +46,26 @@ class Branch:
 
     step: Any = None
     may_remember: bool = False
-    branches: dict[tuple, "Branch"] = field(default_factory=dict)
-    families: dict[tuple, Family] = field(default_factory=dict)
-    candidates: list[int] = field(default_factory=list)
+    branches: list["Branch"] = field(default_factory=list)
+    families: list[Family] = field(default_factory=list)
+
+    @property
+    def candidates(self) -> list[int]:
+        """The numbers of the candidates that pass through this branch."""
+        below = [number for branch in self.branches for number in branch.candidates]
+        return sorted(below + [number for family in self.families for number in family.models])
 
 
 @dataclass(frozen=True)
 class Plan:
     settings: list[Setting]
     root: Branch
+
+    def pieces(self, most: int) -> list[Branch]:
+        """Roots that divide the candidates among them, and have no work in common."""
+        branches, families = self.root.branches, self.root.families
+        count = min(most, max(len(branches), len(families)))
+        return [Branch(None, False, branches[n::count], families[n::count]) for n in range(count)]
 
 
 def plan_for(model: Any) -> Plan | None:
@@ -66,8 +77,9 @@ def plan_for(model: Any) -> Plan | None:
         if metric is not None and not metric.from_predictions:
             return None
         plan = Plan(_settings(model), Branch())
+        known: dict[tuple, Any] = {}
         for number, setting in enumerate(plan.settings):
-            _add(plan.root, number, _steps(model.estimator, setting), metric)
+            _add(plan.root, number, _steps(model.estimator, setting), metric, known)
     except Exception:  # Left to scikit-learn, a faulty search gets its usual error message.
         return None
     return plan if plan.settings else None
@@ -110,27 +122,32 @@ def _steps(estimator: Any, setting: Setting) -> list[tuple[Any, Setting]]:
     return list(steps.values())
 
 
-def _add(branch: Branch, number: int, steps: list[tuple[Any, Setting]], metric: Any) -> None:
+def _add(
+    branch: Branch, number: int, steps: list[tuple[Any, Setting]], metric: Any, known: dict
+) -> None:
+    """Add a candidate, along the `known` branches and families as far as they serve it."""
     *preparation, (last, last_options) = steps
     for step, options in preparation:
         if step in (None, "passthrough") and not options:
             continue
-        key = _key(step, options)
-        if key not in branch.branches:
+        key = (id(branch), *_key(step, options))
+        if key not in known:
             step = configured(step, options)
-            branch.branches[key] = Branch(step, _may_remember(step))
-        branch = branch.branches[key]
-        branch.candidates.append(number)
+            known[key] = Branch(step, _may_remember(step))
+            branch.branches.append(known[key])
+        branch = known[key]
     model = configured(last, last_options)
     shortcut = shortcut_for(model)
     varies = shortcut.varies if shortcut else ()
-    key = (shortcut, *_key(last, {k: v for k, v in last_options.items() if k not in varies}))
-    if key not in branch.families:
+    fixed = {name: value for name, value in last_options.items() if name not in varies}
+    key = (id(branch), shortcut, *_key(last, fixed))
+    if key not in known:
         metric = metric or own_metric(model)
         if metric.inspects_model:
             raise TypeError("the scorer must see the whole pipeline")
-        branch.families[key] = Family(shortcut, with_direct_score(metric), _may_remember(model))
-    branch.families[key].models[number] = model
+        known[key] = Family(shortcut, with_direct_score(metric), _may_remember(model))
+        branch.families.append(known[key])
+    known[key].models[number] = model
 
 
 def _may_remember(estimator: Any) -> bool:

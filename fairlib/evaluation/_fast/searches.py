@@ -1,16 +1,17 @@
-"""Tune searches ahead of their outer fits, with one task for each inner training set."""
+"""Tune searches ahead of their outer fits, making each inner fit once."""
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from math import ceil
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import FitFailedWarning
 
-from fairlib.evaluation._fast.candidates import ScoreOrCause, choose, score_candidates
-from fairlib.evaluation._fast.plan import Plan, plan_for
+from fairlib.evaluation._fast.candidates import ByFold, ScoreOrCause, choose, score_candidates
+from fairlib.evaluation._fast.plan import Branch, Plan, plan_for
 from fairlib.evaluation._fast.runner import Task
 from fairlib.evaluation.jobs import Job, blamed_on
 from fairlib.evaluation.models.fitting import configured
@@ -19,6 +20,26 @@ from fairlib.evaluation.models.other_folds import OtherFolds
 from fairlib.evaluation.parts import parts_of
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.metric import Metric
+
+# Searches with fewer inner training sets than this are cut into more tasks, to keep cores busy.
+ENOUGH_TASKS = 40
+
+
+@dataclass
+class _TrainingSet:
+    """Rows that all candidates are fitted on, the folds that score them, and the tasks for that."""
+
+    pieces: list[Branch]
+    train: NDArray
+    tests: list[NDArray] = field(default_factory=list)
+    first_task: int = 0
+
+    def results_on(self, place: int, results: list[ByFold]) -> list[ScoreOrCause]:
+        """Every candidate's result on one of the test folds."""
+        by_number: dict[int, ScoreOrCause] = {}
+        for task, piece in enumerate(self.pieces, self.first_task):
+            by_number |= zip(piece.candidates, results[task][place], strict=True)
+        return [by_number[number] for number in range(len(by_number))]
 
 
 class FastSearches:
@@ -29,26 +50,32 @@ class FastSearches:
         # shown the search itself, not its winner, so then there are no plans.
         models = {_search_key(job): job.model for job in jobs if not metric.inspects_model}
         plans = {key: plan_for(m) for key, m in models.items() if not _nests_loops(m, rows)}
-        self.tasks: list[Task] = []
         self._jobs = [(job, plans.get(_search_key(job))) for job in jobs]
-        # For each job, the task and the place among its test folds of each inner split.
-        self._sources: list[list[tuple[int, int]]] = [[] for _ in jobs]
-        task_numbers: dict[tuple, int] = {}
+        # For each inner split of each job: its training set, and its place among that set's tests.
+        self._sources: list[list[tuple[_TrainingSet, int]]] = [[] for _ in jobs]
+        sets: dict[Any, _TrainingSet] = {}
         for (job, plan), sources in zip(self._jobs, self._sources, strict=True):
-            for train, test in _inner_splits(job, rows) if plan else ():
-                number = len(self.tasks)
-                if isinstance(job.model.cv, OtherFolds):
-                    key = id(plan), id(job.model.cv.fold_of_row), train.tobytes()
-                    number = task_numbers.setdefault(key, number)
-                if number == len(self.tasks):
-                    self.tasks.append((score_candidates, plan, train))
-                sources.append((number, len(self.tasks[number][3:])))
-                self.tasks[number] += (test,)
+            if plan is None:
+                continue
+            shared = isinstance(cv := job.model.cv, OtherFolds)
+            n_sets = (jobs[-1].number + 1) * cv.n_folds / 2 if shared else ENOUGH_TASKS
+            pieces = plan.pieces(ceil(ENOUGH_TASKS / n_sets))
+            for train, test in _inner_splits(job, rows):
+                key = (id(plan), id(cv.fold_of_row), train.tobytes()) if shared else len(sets)
+                found = sets.setdefault(key, _TrainingSet(pieces, train))
+                sources.append((found, len(found.tests)))
+                found.tests.append(test)
+        self.tasks: list[Task] = []
+        for found in sets.values():
+            found.first_task = len(self.tasks)
+            self.tasks += [(score_candidates, p, found.train, *found.tests) for p in found.pieces]
 
-    def tuned_jobs(self, results: list[list[list[ScoreOrCause]]]) -> list[Job]:
+    def tuned_jobs(self, results: list[ByFold]) -> list[Job]:
         """The jobs with each search replaced by its winner, given the results of `tasks`."""
         return [
-            _with_winner(job, plan, [results[task][at] for task, at in sources]) if plan else job
+            _with_winner(job, plan, [found.results_on(place, results) for found, place in sources])
+            if plan
+            else job
             for (job, plan), sources in zip(self._jobs, self._sources, strict=True)
         ]
 

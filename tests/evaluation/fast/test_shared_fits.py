@@ -109,7 +109,7 @@ CASES = {
 def test_every_candidate_scores_on_each_fold_as_in_scikit_learn(name):
     search, table, target = CASES[name]
     train, *tests = np.split(np.arange(60), [35, 45])
-    ours = score_candidates(Rows(table, target), plan_for(search), train, *tests)
+    ours = score_candidates(Rows(table, target), plan_for(search).root, train, *tests)
     alone = clone(search).set_params(cv=[(train, test) for test in tests], refit=False)
     theirs = alone.fit(table, target).cv_results_
     for place, results in enumerate(ours):
