@@ -57,6 +57,8 @@ def _decision_rule(table: Verdicts) -> list[str]:
             f"We tested {family}, and adjusted the {len(table)} p-values, but not the intervals, "
             "by Holm's method (Holm, 1979)."
         )
+    if (count := len(table.scores.metrics)) > 1:
+        sentences.append(f"No adjustment was made for there being {count} metrics.")
     sentences.append(
         f"A model was called better or worse if the {'adjusted ' * several}two-sided p-value was "
         "below 0.05 and the gap exceeded two standard errors."

@@ -107,7 +107,7 @@ def evaluate(
         as_fitted = {name: model.by_split[0] for name, model in prepared.items()}
         told: dict[str, Any] = {
             "defaults": defaults,
-            "provenance": Provenance.of(as_fitted, rows, classify),
+            "provenance": Provenance.of(as_fitted, rows, metrics, classify),
         }
         to_ship, views = {name: model.to_ship for name, model in prepared.items()}, []
         tuned_for = ByName((name, _tuned_for(model, metrics)) for name, model in to_ship.items())

@@ -6,6 +6,7 @@ import pytest
 import sklearn
 from scipy.stats import randint
 from sklearn.linear_model import LassoCV, RidgeCV
+from sklearn.metrics import fbeta_score, make_scorer
 from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV, ShuffleSplit
 
 import fairlib as fl
@@ -101,6 +102,17 @@ def test_tuning_is_told_once(search, told):
     assert told in methods and "Varma and Simon" in methods
     assert "Tuning in" not in methods and methods.count("outer folds") <= 1
     assert "tuned" not in results
+
+
+def test_a_second_metric_names_the_one_that_was_tuned_for_and_survives_a_file(tmp_path):
+    models = {"a": NearestMean(), "b": GridSearchCV(Neighbours(), {"k": [1, 3]}, cv=2)}
+    scoring = {"F2": make_scorer(fbeta_score, beta=2), "hits": "accuracy"}
+    data = TwoClasses((1, 1)).sample(200)
+    scores = on_folds(models, data, folds=fl.forward_blocks(200, 2, gap=3), scoring=scoring)
+    methods, *_ = told = paragraphs(scores.on("hits"))
+    assert "of k) for F2 with" in methods and "there being 2 metrics" in methods
+    scores.save(tmp_path / "study.fair")
+    assert paragraphs(fl.load_scores(tmp_path / "study.fair").on("hits")) == told
 
 
 def test_estimators_that_tune_themselves_are_told_too():

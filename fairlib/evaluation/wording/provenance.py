@@ -1,7 +1,7 @@
 """What only the evaluation itself can tell a report, kept as plain text."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import sklearn
 from fairlib import __version__
 from fairlib.evaluation.parts import parts_of
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.wording.tuning import describe_tuning
 from fairlib.stats.display import listed
 
@@ -27,9 +28,12 @@ class Provenance(NamedTuple):
     tuning: str = ""
 
     @classmethod
-    def of(cls, models: Mapping[str, Any], rows: Rows, classify: bool) -> "Provenance":
+    def of(
+        cls, models: Mapping[str, Any], rows: Rows, metrics: Sequence[Metric], classify: bool
+    ) -> "Provenance":
         """From the models as they are fitted on one outer split."""
-        return cls(_software(models.values()), _data(rows, classify), describe_tuning(models, rows))
+        tuning = describe_tuning(models, rows, metrics)
+        return cls(_software(models.values()), _data(rows, classify), tuning)
 
     @classmethod
     def without_models(cls) -> "Provenance":

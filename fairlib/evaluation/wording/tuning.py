@@ -1,11 +1,12 @@
 """What each model's inner loops did: what was tuned, among how many candidates, how, for what."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from math import prod
 from typing import Any
 
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
-from sklearn.model_selection import GridSearchCV, ParameterGrid, RandomizedSearchCV
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 
 from fairlib.evaluation.models.inner_loop import (
     DEFAULT_K,
@@ -16,11 +17,13 @@ from fairlib.evaluation.models.inner_loop import (
 from fairlib.evaluation.models.other_folds import OtherFolds
 from fairlib.evaluation.parts import Part, parts_of
 from fairlib.evaluation.rows import Rows
+from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.scoring.own_metric import is_search, own_metric
+from fairlib.evaluation.scoring.several import name_among
 from fairlib.stats.display import listed
 
 
-def describe_tuning(models: Mapping[str, Any], rows: Rows) -> str:
+def describe_tuning(models: Mapping[str, Any], rows: Rows, metrics: Sequence[Metric]) -> str:
     """One sentence for all the models that share a metric and an inner loop."""
     tuned, stacked = defaultdict(list), defaultdict(list)
     for name, model in models.items():
@@ -30,7 +33,7 @@ def describe_tuning(models: Mapping[str, Any], rows: Rows) -> str:
                 stacked[splits].append(f"the {part.name} of {name}")
                 continue
             metric = own_metric(part.estimator) if is_search(part.estimator) else loop.metric
-            aim = f"for {metric.name}" if metric else "by the built-in criterion"
+            aim = f"for {name_among(metrics, metric)}" if metric else "by the built-in criterion"
             tuned[f"{aim} with {splits}"].append(f"{name} ({_candidates(part)})")
     nested = (
         "All tuning was repeated inside each training set (nested cross-validation; Varma and "
@@ -48,15 +51,15 @@ def describe_tuning(models: Mapping[str, Any], rows: Rows) -> str:
 def _candidates(part: Part) -> str:
     search, options = part.estimator, part.parameters
     space = options.get("param_grid") or options.get("param_distributions")
-    if not space:
+    grids = space if isinstance(space, list | tuple) else [space]
+    if not all(isinstance(grid, Mapping) for grid in grids):
         return f"its {part.name}"
-    grids = [space] if isinstance(space, Mapping) else space
     names = listed(sorted({name for grid in grids for name in grid})) or "the defaults"
     kinds = {GridSearchCV: "grid search", RandomizedSearchCV: "random search"}
     count = options.get("n_iter") or options.get("n_trials") or options.get("n_candidates")
     if all(hasattr(values, "__len__") for grid in grids for values in grid.values()):
         # scikit-learn draws from lists without replacement, so it cannot try more than they hold.
-        size = len(ParameterGrid(space))
+        size = sum(prod(map(len, grid.values())) for grid in grids)
         count = min(count, size) if isinstance(count, int) else count or size
     at_most = "at most " * bool(options.get("timeout"))
     tried = f"{at_most}{count} setting{'s' * (count != 1)} of " * isinstance(count, int)
@@ -67,6 +70,8 @@ def _inner_splits(part: Part, rows: Rows) -> str:
     cv = part.parameters["cv"]
     if isinstance(cv, OtherFolds):
         return f"the other {cv.n_folds} outer folds as inner folds"
+    if isinstance(cv, float):
+        return "one inner split"
     if not leaves_kind_open(cv):
         text = " ".join(repr(cv).split())
         # A splitter that prints a list may be printing a column of the table.
