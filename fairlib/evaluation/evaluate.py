@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from sklearn.base import is_classifier
 from fairlib.evaluation._fast.direct_scores import with_direct_score
 from fairlib.evaluation._fast.runner import running
 from fairlib.evaluation._fast.searches import FastSearches
+from fairlib.evaluation.cache.cache import Cache
 from fairlib.evaluation.designs.outer_folds import outer_folds
 from fairlib.evaluation.fold_scores import FoldScores
 from fairlib.evaluation.jobs import Job, Replies, outcomes_of, run_job
@@ -44,6 +47,7 @@ def evaluate(
     groups: Any = None,
     sample_weight: Any = None,
     n_jobs: int | None = None,
+    cache: str | PathLike[str] | None = None,
 ) -> FoldScores:
     """Score every model on the same splits. For a search, this is nested cross-validation.
 
@@ -66,6 +70,9 @@ def evaluate(
         Reaches the predictor's fit and the score, in both loops.
     n_jobs : int, optional
         Worker processes. By default all cores, once the job proves long enough to repay them.
+    cache : path, optional
+        A folder that keeps each fit's predictions as it finishes, so that another run makes only
+        the fits that are missing or have changed. docs/study.md says what counts as a change.
 
     Returns
     -------
@@ -102,7 +109,10 @@ def evaluate(
             for n, split in enumerate(folds)
             for name, model in prepared.items()
         ]
-        finished, of_fits = _finished(jobs, rows, metrics, lacking, n_jobs)
+    # Outside the blocks that hold warnings back, so that the cache's come before the long wait.
+    kept = None if cache is None else Cache(cache, rows, jobs, metrics)
+    with collected() as of_scoring:
+        finished, of_fits = _finished(jobs, rows, metrics, lacking, n_jobs, kept)
         note, defaults = note_on_shared_fits(metrics, [*of_folds, *of_models])
         as_fitted = {name: model.by_split[0] for name, model in prepared.items()}
         told: dict[str, Any] = {
@@ -115,7 +125,7 @@ def evaluate(
             outcomes = [of_job[place] for of_job in finished]
             held_out = _held_out(to_ship, outcomes, folds, metric, rows, lacking[place])
             views.append(FoldScores(metric, folds, rows, held_out, tuned_for, note, **told))
-    issue_once(caught + of_fits)
+    issue_once(caught + of_scoring + of_fits)
     return joined(dict(zip(asked or [metrics[0].name], views, strict=True)))
 
 
@@ -128,18 +138,26 @@ def _require_estimators(models: Mapping[str, Any]) -> None:
 
 
 def _finished(
-    jobs: list[Job], rows: Rows, metrics: list[Metric], lacking: NDArray, n_jobs: int | None
+    jobs: list[Job],
+    rows: Rows,
+    metrics: list[Metric],
+    lacking: NDArray,
+    n_jobs: int | None,
+    cache: Cache | None,
 ) -> tuple[list[list[Outcome]], Caught]:
     """Each job's outcome on each metric, and the warnings of all the fits."""
     searches = FastSearches(jobs, rows, max(metrics, key=lambda metric: metric.inspects_model))
     with running(n_jobs, len(searches.tasks) + len(jobs), rows) as runner:
-        jobs = searches.tuned_jobs(runner.run(searches.tasks))
+        run = partial(cache.run, runner) if cache else runner.run
+        jobs = searches.tuned_jobs(run(searches.tasks))
 
         def scored(number: int, replies: Replies, caught: Caught) -> list[Outcome]:
             job = jobs[number]
             return outcomes_of(job, replies, rows, metrics, lacking[:, job.number].tolist())
 
-        return runner.run([(run_job, job, metrics) for job in jobs], scored), runner.caught
+        # A cache keeps every usual kind of prediction, so that another metric needs no new fit.
+        spare = ("predict", "predict_proba", "decision_function") if cache else ()
+        return run([(run_job, job, metrics, spare) for job in jobs], scored), runner.caught
 
 
 def _tuned_for(model: Any, metrics: list[Metric]) -> str:

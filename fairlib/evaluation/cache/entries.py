@@ -1,0 +1,83 @@
+"""The file of one finished task. It holds plain data only, so reading it runs no code."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from fairlib.evaluation.archive import Archive, packed
+from fairlib.evaluation.jobs import Job, Replies
+from fairlib.evaluation.parts import parts_of
+from fairlib.evaluation.repeated_warnings import Caught
+from fairlib.evaluation.scoring.prediction import Prediction
+from fairlib.files import write_whole
+
+# A candidate that failed like this may well succeed in another run.
+_MISHAP = re.compile(
+    r"out of memory|(Memory|OS|Permission|NotFound|Import|Timeout|Connection\w*)Error"
+)
+
+
+class Entry:
+    """An object that a search chose is stored as its fingerprint, and found again in the task."""
+
+    def __init__(self, path: Path, task: tuple, fingerprint: Callable[[Any], str]) -> None:
+        self._path, self._task, self._fingerprint = path, task, fingerprint
+
+    def read(self) -> tuple[Any, Caught]:
+        """The result and its warnings. Any error means that the task must be run."""
+        with self._path.open("rb") as file:
+            archive = Archive(file)
+            if archive.header() != {"key": self._path.stem}:
+                raise ValueError("The entry of another task was renamed.")
+            result, caught = archive.content(self._revived)
+        return result, caught
+
+    def write(self, result: Any, caught: Caught) -> None:
+        content = [result, caught]
+        if not any(isinstance(leaf, str) and _MISHAP.search(leaf) for leaf in _leaves(content)):
+            write_whole(self._path, packed({"key": self._path.stem}, content, self._stand_in))
+
+    def _stand_in(self, value: Any) -> list[Any]:
+        if isinstance(value, Replies):
+            return ["replies", *value]
+        if isinstance(value, Prediction):
+            return ["prediction", value.method, value.values, value.classes_]
+        if isinstance(value, type) and issubclass(value, Warning):
+            return ["warning", *map(_full_name, value.__mro__)]
+        if self._option(digest := self._fingerprint(value)) is None:
+            raise TypeError(f"a {type(value).__name__} is no array or plain value")
+        return ["option", digest]
+
+    def _revived(self, stand_in: list[Any]) -> Any:
+        kind, *parts = stand_in
+        if kind == "warning":
+            # If the fit would have imported its class, the nearest base class stands in.
+            loaded = {_full_name(each): each for each in _subclasses(Warning)}
+            return next(loaded[name] for name in parts if name in loaded)
+        if kind == "option" and (option := self._option(*parts)) is not None:
+            return option
+        return {"replies": Replies, "prediction": Prediction}[kind](*parts)
+
+    def _option(self, digest: str) -> Any:
+        models = (argument.model for argument in self._task if isinstance(argument, Job))
+        parameters = [part.parameters for model in models for part in parts_of(model)]
+        return next((v for v in _leaves(parameters) if self._fingerprint(v) == digest), None)
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+    else:
+        yield value
+
+
+def _subclasses(kind: type[Any]) -> Iterator[type]:
+    yield kind
+    for subclass in type.__subclasses__(kind):
+        yield from _subclasses(subclass)
+
+
+def _full_name(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__qualname__}"
