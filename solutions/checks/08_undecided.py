@@ -1,5 +1,6 @@
 """Checks for lesson 08."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -7,52 +8,16 @@ import numpy as np
 from scipy import stats
 
 import fairlib as fl
-from fairlib.comparison import PairVerdict
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.simulation import NearestMean, TwoClasses
 from fairlib.stats import Difference, detectable_multiple
 
 VERDICTS = ["better", "worse", "equivalent", "undecided"]
 WRONG_LEVEL = "That uses the 95% interval. Two one-sided tests at 5% need the 90% one."
+NO_MARGIN = "Without a margin, `compare` can never say equivalent. Pass `margin=`."
 ONE_TAIL = "That is one tail. Either model could have won, so the test is two-sided."
-
-TURN_REPEATS, TURN_FOLDS = 3, 4
-ON_PAPER = Difference(
-    gap=-0.7,
-    sd=1.2,
-    n_splits=TURN_REPEATS * TURN_FOLDS,
-    test_train_ratio=1 / (TURN_FOLDS - 1),
-    margin=2,
-)
-PILOT_ROWS, PILOT_SE, WANTED_GAP = 800, 0.012, 0.01
-PILOT_DETECTABLE = detectable_multiple(25) * PILOT_SE
-MEMO_GAP, MEMO_SE, AGREED_MARGIN, LATE_MARGIN = -0.014, 0.017, 0.01, 0.05
-MEMO_POSTERIOR = stats.t(24, loc=MEMO_GAP, scale=MEMO_SE)
-
-SENSOR_SIGNAL, SENSOR_ROWS, SENSOR_SEED, SENSOR_MARGIN = [1.6, 1.2, 0.6, 0.1], 900, 4, 0.015
-SENSORS_USED = {
-    "all": [0, 1, 2, 3],
-    "without b": [0, 2, 3],
-    "without c": [0, 1, 3],
-    "without d": [0, 1, 2],
-}
-
-
-def sensor_rows() -> dict[str, PairVerdict]:
-    """Each sensor's letter, with the verdict on the model that does without it."""
-    data = TwoClasses(tuple(SENSOR_SIGNAL)).sample(SENSOR_ROWS, SENSOR_SEED)
-    models = {name: NearestMean(used) for name, used in SENSORS_USED.items()}
-    scores = fl.evaluate(models, data.X, data.y, folds=fl.stratified_folds(data.y), n_jobs=1)
-    table = fl.compare(scores, baseline="all", margin=SENSOR_MARGIN)
-    return {letter: table[f"without {letter}"] for letter in "bcd"}
-
-
-SENSORS = sensor_rows()
-WITHOUT_C = SENSORS["c"].difference
-
-
-def sensors_found(*verdicts: str) -> list[str]:
-    return [letter for letter, row in SENSORS.items() if row.verdict in verdicts]
 
 
 def gaps_of_every_kind(rng: np.random.Generator) -> list[dict[str, Any]]:
@@ -209,127 +174,196 @@ def power_with(
     return answer
 
 
-EXERCISES = [
-    Values(
+def draw_study(dice: Dice) -> dict[str, Any]:
+    repeats, folds = dice.choice([(2, 5), (3, 4), (4, 3), (5, 5)])
+    return {
+        "turn_repeats": repeats,
+        "turn_folds": folds,
+        "turn_gap": dice.uniform(-1.5, 1.5, 1),
+        "turn_s": dice.uniform(0.8, 1.7, 1),
+        "turn_margin": 2,
+    }
+
+
+@drawn(draw_study, turn_repeats=3, turn_folds=4, turn_gap=-0.7, turn_s=1.2, turn_margin=2)
+def margin_by_hand(
+    turn_repeats: int, turn_folds: int, turn_gap: float, turn_s: float, turn_margin: float
+) -> Values:
+    n_splits = turn_repeats * turn_folds
+    study = Difference(turn_gap, turn_s, n_splits, 1 / (turn_folds - 1), turn_margin)
+    se, verdict, (low, high) = study.corrected_se, study.verdict, study.confidence_interval(0.9)
+    if verdict == "equivalent":
+        why = f"Both ends lie within ±{turn_margin}, so a gap that matters is ruled out."
+        slip = Mistake(
+            "margin-unused",
+            "undecided",
+            "The gap is not significant, but you have a margin too. Set the interval beside it.",
+        )
+    else:
+        why = (
+            f"The {'lower' if turn_gap < 0 else 'upper'} end passes the margin, so a gap that "
+            "matters is not ruled out. Nor is a gap of zero."
+        )
+        slip = Mistake(
+            "gap-inside-margin",
+            "equivalent",
+            "The gap is inside the margin. Are both ends of its interval?",
+        )
+    return Values(
         "margin_by_hand",
         title="Within two points?",
         stars=1,
-        givens={
-            "turn_repeats": TURN_REPEATS,
-            "turn_folds": TURN_FOLDS,
-            "turn_gap": ON_PAPER.gap,
-            "turn_s": ON_PAPER.sd,
-            "turn_margin": ON_PAPER.margin,
-        },
+        teaches=se < 1
+        and 0 < abs(turn_gap) < 1.8 * se
+        and abs(max(-low, high) - turn_margin) > 0.05,
         answers={
             "turn_se": Number(
-                ON_PAPER.corrected_se,
+                se,
                 [
                     Mistake(
                         "naive-error",
-                        ON_PAPER.naive_se,
+                        study.naive_se,
                         "This is the naive standard error: the 1/(k−1) term is missing.",
                     ),
                     Mistake(
                         "k-for-k-minus-one",
-                        ON_PAPER.sd * np.sqrt(1 / ON_PAPER.n_splits + 1 / TURN_FOLDS),
-                        "There are four folds this time. What is 1/(k−1)?",
+                        turn_s * np.sqrt(1 / n_splits + 1 / turn_folds),
+                        f"There are {turn_folds} folds. What is 1/(k−1)?",
                     ),
                 ],
             ),
             "turn_interval": Number(
-                ON_PAPER.confidence_interval(0.9),
-                [Mistake("wrong-level", ON_PAPER.confidence_interval(0.95), WRONG_LEVEL)],
+                (low, high),
+                [Mistake("wrong-level", study.confidence_interval(0.95), WRONG_LEVEL)],
                 tolerance=0.015,
             ),
             "turn_detectable": Number(
-                ON_PAPER.smallest_detectable_gap,
+                study.smallest_detectable_gap,
                 [
                     Mistake(
                         "half-power",
-                        stats.t.ppf(0.975, ON_PAPER.df) * ON_PAPER.corrected_se,
+                        stats.t.ppf(0.975, study.df) * se,
                         "A true gap right on the critical value is found only half of the time.",
                     )
                 ],
-                tolerance=0.02,  # forgives a standard error rounded to 0.77
+                tolerance=0.02,  # forgives a standard error rounded to two digits
             ),
             "turn_verdict": Choice(
-                ON_PAPER.verdict,
+                verdict,
                 VERDICTS,
                 [
+                    slip,
                     Mistake(
-                        "gap-inside-margin",
-                        "equivalent",
-                        "The gap is inside the margin. Are both ends of its interval?",
-                    ),
-                    Mistake(
-                        "lead-is-verdict", "worse", "Is the gap two standard errors from zero?"
+                        "lead-is-verdict",
+                        "worse" if turn_gap < 0 else "better",
+                        "Is the gap two standard errors from zero?",
                     ),
                 ],
             ),
         },
         hints=[
-            "J is folds times repeats. The table above has a row for it.",
+            "J is folds times repeats. The task's table has a row for it.",
             "The interval is the gap plus and minus the 90% multiple of the corrected standard "
             "error. Compare each end with the margin.",
         ],
-        explanation="The lower end just passes −2, so a loss that matters is not ruled out. "
-        "Nor is a gap of zero.",
-    ),
-    Values(
+        explanation=why,
+    )
+
+
+def draw_pilot(dice: Dice) -> dict[str, Any]:
+    return {
+        "pilot_rows": 50 * dice.integer(4, 24),
+        "pilot_se": dice.uniform(0.007, 0.03, 3),
+        "wanted_gap": dice.choice([0.005, 0.008, 0.01, 0.015, 0.02, 0.025]),
+    }
+
+
+@drawn(draw_pilot, pilot_rows=800, pilot_se=0.012, wanted_gap=0.01)
+def rows_for_a_gap(pilot_rows: int, pilot_se: float, wanted_gap: float) -> Values:
+    detectable = detectable_multiple(25) * pilot_se
+    growth = (detectable / wanted_gap) ** 2
+    return Values(
         "rows_for_a_gap",
         title="How many rows?",
         stars=1,
-        givens={"pilot_rows": PILOT_ROWS, "pilot_se": PILOT_SE, "wanted_gap": WANTED_GAP},
+        teaches=3 < growth < 100,
         answers={
             "pilot_detectable": Number(
-                PILOT_DETECTABLE,
+                detectable,
                 [
                     Mistake(
                         "half-power",
-                        2 * PILOT_SE,
+                        2 * pilot_se,
                         "A true gap of two standard errors is found only half of the time.",
                     )
                 ],
-                tolerance=0.0011,  # forgives the lesson's "about three standard errors"
+                tolerance=0.092 * pilot_se,  # forgives "about three standard errors"
             ),
             "rows_needed": Number(
-                PILOT_ROWS * (PILOT_DETECTABLE / WANTED_GAP) ** 2,
+                pilot_rows * growth,
                 [
                     Mistake(
                         "linear-in-rows",
-                        PILOT_ROWS * PILOT_DETECTABLE / WANTED_GAP,
+                        pilot_rows * detectable / wanted_gap,
                         "A standard error falls with the root of the rows, so square the ratio.",
                     ),
                     Mistake(
                         "error-as-target",
-                        PILOT_ROWS * (PILOT_SE / WANTED_GAP) ** 2,
+                        pilot_rows * (pilot_se / wanted_gap) ** 2,
                         "That brings the standard error down to the wanted gap. "
                         "It is the detectable gap that must get there.",
                     ),
                 ],
-                tolerance=700,
+                tolerance=0.0713 * pilot_rows * growth,  # forgives the same, squared
             ),
         },
         hints=[
-            "The smallest detectable gap is a multiple of the standard error that depends on J.",
+            "The smallest detectable gap is a multiple of the standard error that depends on J. "
+            "`fl.stats.detectable_multiple(J)` gives it.",
             "By what factor must that gap shrink? The rows grow by the square of that factor.",
         ],
-        explanation="About twelve times the pilot. It is a rough plan: the models, and so the "
-        "gap and its standard error, change as the rows grow.",
-    ),
-    Values(
+        explanation=f"About {growth:.0f} times the pilot. It is a rough plan: the models, and so "
+        "the gap and its standard error, change as the rows grow.",
+    )
+
+
+def memo(gap: float, se: float, agreed_margin: float) -> dict[str, Any]:
+    """All that the team writes. A draw may not use SciPy, so p comes from summing t's density."""
+    t = np.arange(0.0005, 10, 0.001)
+    density = (1 + t**2 / 24) ** -12.5
+    reach = 1.711 * se
+    return {
+        "memo_gap": gap,
+        "memo_se": se,
+        "memo_p": round(float(density[t > abs(gap) / se].sum() / density.sum()), 2),
+        "memo_interval": [round(gap - reach, 3), round(gap + reach, 3)],
+        "agreed_margin": agreed_margin,
+        "late_margin": math.ceil(100 * (abs(gap) + reach) + 0.25) / 100,
+    }
+
+
+def draw_memo(dice: Dice) -> dict[str, Any]:
+    gap, se = dice.uniform(-0.026, -0.003, 3), dice.uniform(0.008, 0.024, 3)
+    return memo(gap, se, dice.choice([0.005, 0.01, 0.015, 0.02, 0.025, 0.03]))
+
+
+@drawn(draw_memo, **memo(-0.014, 0.017, 0.01))
+def no_loss_claimed(
+    memo_gap: float,
+    memo_se: float,
+    memo_p: float,
+    agreed_margin: float,
+    late_margin: float,
+    **_: Any,
+) -> Values:
+    any_loss, real_loss, late_loss = stats.t.cdf(
+        [0, -agreed_margin, -late_margin], 24, memo_gap, memo_se
+    )
+    return Values(
         "no_loss_claimed",
         title="Find the fault",
         stars=2,
-        givens={
-            "memo_gap": MEMO_GAP,
-            "memo_se": MEMO_SE,
-            "memo_p": 2 * MEMO_POSTERIOR.sf(0),
-            "memo_interval": MEMO_POSTERIOR.interval(0.9),
-            "agreed_margin": AGREED_MARGIN,
-            "late_margin": LATE_MARGIN,
-        },
+        teaches=memo_p > 0.15 and real_loss > 0.1,
         answers={
             "memo_faults": Choice(
                 ["a", "c"],
@@ -353,25 +387,25 @@ EXERCISES = [
                 ],
             ),
             "chance_of_real_loss": Number(
-                MEMO_POSTERIOR.cdf(-AGREED_MARGIN),
+                real_loss,
                 [
                     Mistake(
                         "any-loss",
-                        MEMO_POSTERIOR.cdf(0),
+                        any_loss,
                         "That is the chance of any loss at all. Cut at minus the margin.",
                     ),
                     Mistake(
                         "trusts-late-margin",
-                        MEMO_POSTERIOR.cdf(-LATE_MARGIN),
+                        late_loss,
                         "That uses the margin that was fitted afterwards. Use the agreed one.",
                     ),
                     Mistake(
                         "other-tail",
-                        1 - MEMO_POSTERIOR.cdf(-AGREED_MARGIN),
+                        1 - real_loss,
                         "That is the area above minus the margin. A loss lies below it.",
                     ),
                 ],
-                tolerance=0.003,
+                tolerance=0.0051 * real_loss,
             ),
         },
         hints=[
@@ -379,9 +413,109 @@ EXERCISES = [
             "The posterior is `stats.t(df, loc=gap, scale=se)`. Find its area below minus the "
             "margin that was agreed in advance.",
         ],
-        explanation="A loss that matters is more likely than not, on the very data that were "
-        "said to show none.",
-    ),
+        explanation=f"A loss that matters has a probability of {real_loss:.0%}, on the very data "
+        "that were said to show none.",
+    )
+
+
+SENSORS_USED = {
+    "all": [0, 1, 2, 3],
+    "without b": [0, 2, 3],
+    "without c": [0, 1, 3],
+    "without d": [0, 1, 2],
+}
+
+
+def draw_sensors(dice: Dice) -> dict[str, Any]:
+    others = [dice.uniform(1.2, 1.5, 1), dice.uniform(0.4, 0.5, 2), dice.uniform(0, 0.05, 2)]
+    return {
+        "sensor_signal": [dice.uniform(1.4, 1.8, 1), *dice.sample(others)],
+        "sensor_rows": 50 * dice.integer(14, 18),
+        "sensor_seed": dice.integer(1, 99_999),
+        "sensor_margin": 0.013,
+        "sensors_used": SENSORS_USED,
+    }
+
+
+@drawn(
+    draw_sensors,
+    costly=True,
+    sensor_signal=[1.6, 1.2, 0.6, 0.1],
+    sensor_rows=900,
+    sensor_seed=4,
+    sensor_margin=0.015,
+    sensors_used=SENSORS_USED,
+)
+def sensor_to_remove(
+    sensor_signal: list[float],
+    sensor_rows: int,
+    sensor_seed: int,
+    sensor_margin: float,
+    sensors_used: dict[str, list[int]],
+) -> Values:
+    data = TwoClasses(tuple(sensor_signal)).sample(sensor_rows, sensor_seed)
+    models = {name: NearestMean(used) for name, used in sensors_used.items()}
+    scores = fl.evaluate(models, data.X, data.y, folds=fl.stratified_folds(data.y), n_jobs=1)
+    table = fl.compare(scores, baseline="all", margin=sensor_margin)
+    verdicts = {letter: table[f"without {letter}"].verdict for letter in "bcd"}
+    without_c = table["without c"].difference
+
+    def sensors_found(*wanted: str) -> list[str]:
+        return [letter for letter, verdict in verdicts.items() if verdict in wanted]
+
+    told = ", ".join(f"{verdict} without {letter}" for letter, verdict in verdicts.items())
+    return Values(
+        "sensor_to_remove",
+        title="Which sensor can go?",
+        stars=2,
+        answers=without_lookalikes(
+            {
+                "interval_without_c": Number(
+                    without_c.confidence_interval(0.9),
+                    [
+                        Mistake("wrong-level", without_c.confidence_interval(0.95), WRONG_LEVEL),
+                        Mistake(
+                            "baseline-minus-model",
+                            sorted(-end for end in without_c.confidence_interval(0.9)),
+                            'A gap is the model minus the baseline. Pass `baseline="all"`.',
+                        ),
+                    ],
+                    tolerance=0.0006,
+                ),
+                "safe_to_remove": Choice(
+                    sensors_found("equivalent"),
+                    list(verdicts),
+                    [
+                        Mistake(
+                            "absence-of-evidence",
+                            sensors_found("equivalent", "undecided"),
+                            "A gap that is not significant, or that lies inside the margin, has "
+                            "not yet been shown to be small. Its whole 90% interval must fit.",
+                        ),
+                        Mistake("no-margin", [], NO_MARGIN),
+                    ],
+                ),
+                "needs_more_rows": Choice(
+                    sensors_found("undecided"),
+                    list(verdicts),
+                    [Mistake("no-margin", sensors_found("equivalent", "undecided"), NO_MARGIN)],
+                ),
+            }
+        ),
+        hints=[
+            "`fl.compare` needs both the baseline and the margin.",
+            '`table["without c"]` is one row. It has a `.verdict`, and its `.difference` has '
+            "`.confidence_interval(level)`.",
+        ],
+        explanation=f'The verdicts are: {told}. Only "equivalent" shows that a sensor can go. '
+        "A gap that is merely not significant might still cost more than was agreed.",
+    )
+
+
+EXERCISES = [
+    margin_by_hand,
+    rows_for_a_gap,
+    no_loss_claimed,
     Function(
         "four_verdicts",
         title="Four verdicts",
@@ -436,62 +570,7 @@ EXERCISES = [
         explanation="Three of the four verdicts are findings. Undecided is what is left when "
         "neither question gets a yes.",
     ),
-    Values(
-        "sensor_to_remove",
-        title="Which sensor can go?",
-        stars=2,
-        givens={
-            "sensor_signal": SENSOR_SIGNAL,
-            "sensor_rows": SENSOR_ROWS,
-            "sensor_seed": SENSOR_SEED,
-            "sensor_margin": SENSOR_MARGIN,
-            "sensors_used": SENSORS_USED,
-        },
-        answers={
-            "interval_without_c": Number(
-                WITHOUT_C.confidence_interval(0.9),
-                [
-                    Mistake("wrong-level", WITHOUT_C.confidence_interval(0.95), WRONG_LEVEL),
-                    Mistake(
-                        "baseline-minus-model",
-                        sorted(-end for end in WITHOUT_C.confidence_interval(0.9)),
-                        'A gap is the model minus the baseline. Pass `baseline="all"`.',
-                    ),
-                ],
-                tolerance=0.0006,
-            ),
-            "safe_to_remove": Choice(
-                sensors_found("equivalent"),
-                list(SENSORS),
-                [
-                    Mistake(
-                        "absence-of-evidence",
-                        sensors_found("equivalent", "undecided"),
-                        "A gap that is not significant, or that lies inside the margin, has not "
-                        "yet been shown to be small. Its whole 90% interval must fit.",
-                    )
-                ],
-            ),
-            "needs_more_rows": Choice(
-                sensors_found("undecided"),
-                list(SENSORS),
-                [
-                    Mistake(
-                        "no-margin",
-                        sensors_found("equivalent", "undecided"),
-                        "Without a margin, `compare` can never say equivalent. Pass `margin=`.",
-                    )
-                ],
-            ),
-        },
-        hints=[
-            "`fl.compare` needs both the baseline and the margin.",
-            '`table["without c"]` is one row. It has a `.verdict`, and its `.difference` has '
-            "`.confidence_interval(level)`.",
-        ],
-        explanation="Neither c's gap nor d's is significant, and both lie inside the margin. But "
-        "only d's interval does too, so removing c might still cost more than was agreed.",
-    ),
+    sensor_to_remove,
     Function(
         "simulate_power",
         title="Simulate the power",

@@ -5,41 +5,19 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 from scipy.sparse.csgraph import connected_components
 
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
-from fairlib.folds import Folds, group_folds, stratified_folds
+from fairlib.folds import group_folds, stratified_folds
 from fairlib.simulation import NearestMean, Neighbours, Subjects, quick_scores
 
 Split = tuple[np.ndarray, np.ndarray]
 
-SPEAKERS, RECORDINGS, SIGMA, RHO = 36, 16, 0.3, 0.44
-ROWS = SPEAKERS * RECORDINGS
-EFFECT = 1 + (RECORDINGS - 1) * RHO
-
-PAYMENTS, FRAUDS, FLAGGED, CAUGHT = 2400, 60, 165, 39
-HONEST = PAYMENTS - FRAUDS
-CLEARED = HONEST - (FLAGGED - CAUGHT)
-
-CUTS = np.array([3.1, -0.6, 4.4, 0.9, 4.7])
-BLOCK_T = stats.ttest_1samp(CUTS, 0).statistic
-
-SIGNAL, VISITS, SHARED, CLINIC_ROWS = (0.5,) * 6, 4, 0.9, 1200
-CLINIC = Subjects(SIGNAL, VISITS, SHARED).sample(CLINIC_ROWS)
-
 ROW_NOISE, K, REPEATS = 0.5, 5, 2
 REFERENCE_SETS = 3000
-
-
-def clinic_accuracies(folds: Folds) -> list[float]:
-    return [quick_scores(model, CLINIC, folds).mean() for model in (NearestMean(), Neighbours(1))]
-
-
-BASELINE_BY_ROW, NEIGHBOUR_BY_ROW = clinic_accuracies(stratified_folds(CLINIC.y))
-BASELINE_BY_PATIENT, NEIGHBOUR_BY_PATIENT = clinic_accuracies(
-    group_folds(np.asarray(CLINIC.groups), y=CLINIC.y)
-)
 
 
 def leaky_splits(rng: np.random.Generator) -> list[dict[str, Any]]:
@@ -209,53 +187,62 @@ def judge_rate(value: Any, n_subjects: int, rows_each: int, n_sets: int) -> Mist
     return Mistake("other", None, message)
 
 
-EXERCISES = [
-    Values(
+def draw_speech(dice: Dice) -> dict[str, Any]:
+    return {
+        "speakers": dice.integer(12, 80),
+        "recordings": dice.integer(6, 26),
+        "recording_sd": dice.uniform(0.15, 0.45, 2),
+        "speaker_rho": dice.uniform(0.2, 0.7, 2),
+    }
+
+
+@drawn(draw_speech, speakers=36, recordings=16, recording_sd=0.3, speaker_rho=0.44)
+def recordings_worth(
+    speakers: int, recordings: int, recording_sd: float, speaker_rho: float
+) -> Values:
+    rows, effect = speakers * recordings, 1 + (recordings - 1) * speaker_rho
+    reached = (rows / effect) / (speakers / speaker_rho)
+    return Values(
         "recordings_worth",
         title="What are the recordings worth?",
         stars=1,
-        givens={
-            "speakers": SPEAKERS,
-            "recordings": RECORDINGS,
-            "recording_sd": SIGMA,
-            "speaker_rho": RHO,
-        },
+        teaches=0.85 < reached < 0.97,
         answers={
             "design_effect": Number(
-                EFFECT,
+                effect,
                 [
                     Mistake(
                         "own-row-counted",
-                        1 + RECORDINGS * RHO,
+                        1 + recordings * speaker_rho,
                         "A row is correlated with the *other* rows of its group, so subtract one.",
                     ),
                     Mistake(
                         "groups-for-rows",
-                        1 + (SPEAKERS - 1) * RHO,
+                        1 + (speakers - 1) * speaker_rho,
                         "The formula takes the rows in one group, not the number of groups.",
                     ),
                 ],
             ),
             "rows_worth": Number(
-                ROWS / EFFECT,
-                [Mistake("groups-divided", SPEAKERS / EFFECT, "Divide all the rows by D.")],
+                rows / effect,
+                [Mistake("groups-divided", speakers / effect, "Divide all the rows by D.")],
             ),
             "se_of_mean": Number(
-                SIGMA / np.sqrt(ROWS / EFFECT),
+                recording_sd / np.sqrt(rows / effect),
                 [
                     Mistake(
                         "groups-ignored",
-                        SIGMA / np.sqrt(ROWS),
+                        recording_sd / np.sqrt(rows),
                         "That treats the rows as independent. Use the effective sample size.",
                     )
                 ],
             ),
             "endless_worth": Number(
-                SPEAKERS / RHO,
+                speakers / speaker_rho,
                 [
                     Mistake(
                         "one-row-each",
-                        SPEAKERS,
+                        speakers,
                         "That would hold for ρ = 1. Here further recordings still add a little.",
                     ),
                     Mistake(
@@ -267,47 +254,65 @@ EXERCISES = [
             ),
         },
         hints=[
-            "A group is a speaker, and its rows are that speaker's recordings.",
+            "A group is a speaker, and its rows are that speaker's recordings. The design effect D "
+            "is 1 + (rows in a group − 1) × ρ, and n rows are worth n / D.",
             "For the last step, write out n / D. Divide its top and bottom by the number of rows "
             "in a group, and let that number grow.",
         ],
         explanation="The worth of the rows can never pass G/ρ, and these recordings are nearly "
         "there. Only new speakers would help much.",
-    ),
-    Values(
+    )
+
+
+def draw_payments(dice: Dice) -> dict[str, Any]:
+    frauds = dice.integer(30, 120)
+    caught = round(frauds * dice.uniform(0.55, 0.9, 2))
+    return {
+        "payments": 100 * dice.integer(15, 50),
+        "frauds": frauds,
+        "flagged": caught + dice.integer(70, 240),
+        "caught": caught,
+    }
+
+
+@drawn(draw_payments, payments=2400, frauds=60, flagged=165, caught=39)
+def fraud_metrics(payments: int, frauds: int, flagged: int, caught: int) -> Values:
+    honest = payments - frauds
+    cleared = honest - (flagged - caught)
+    return Values(
         "fraud_metrics",
         title="A fraud detector",
         stars=1,
-        givens={"payments": PAYMENTS, "frauds": FRAUDS, "flagged": FLAGGED, "caught": CAUGHT},
+        teaches=(caught + cleared) / payments < honest / payments - 0.01,
         answers={
             "detector_accuracy": Number(
-                (CAUGHT + CLEARED) / PAYMENTS,
+                (caught + cleared) / payments,
                 [
                     Mistake(
                         "precision",
-                        CAUGHT / FLAGGED,
+                        caught / flagged,
                         "That is the precision. Accuracy counts the unflagged payments too.",
                     ),
                     Mistake(
                         "misses-forgotten",
-                        1 - (FLAGGED - CAUGHT) / PAYMENTS,
+                        1 - (flagged - caught) / payments,
                         "The frauds that were not flagged are mistakes too.",
                     ),
                 ],
                 tolerance=0.001,
             ),
-            "never_accuracy": Number(HONEST / PAYMENTS, tolerance=0.001),
+            "never_accuracy": Number(honest / payments, tolerance=0.001),
             "detector_balanced": Number(
-                (CAUGHT / FRAUDS + CLEARED / HONEST) / 2,
+                (caught / frauds + cleared / honest) / 2,
                 [
                     Mistake(
                         "one-recall",
-                        CAUGHT / FRAUDS,
+                        caught / frauds,
                         "That is the recall of the frauds. Average it with that of the others.",
                     ),
                     Mistake(
                         "precision-averaged",
-                        (CAUGHT / FRAUDS + CAUGHT / FLAGGED) / 2,
+                        (caught / frauds + caught / flagged) / 2,
                         "That averages a recall and a precision. Take the recall of each class.",
                     ),
                 ],
@@ -321,7 +326,180 @@ EXERCISES = [
         ],
         explanation="By accuracy the detector loses to doing nothing. By balanced accuracy it is "
         "far above the one half that doing nothing gets. The costs decide which view is right.",
-    ),
+    )
+
+
+def draw_cuts(dice: Dice) -> dict[str, Any]:
+    n_years = dice.integer(4, 7)
+    return {
+        "n_years": n_years,
+        "cuts": np.array([dice.normal(2.6, 2.2, 1) for _ in range(n_years)]),
+    }
+
+
+@drawn(draw_cuts, n_years=5, cuts=np.array([3.1, -0.6, 4.4, 0.9, 4.7]))
+def demand_fault(n_years: int, cuts: np.ndarray) -> Values:
+    df, s = n_years - 1, cuts.std(ddof=1)
+    t = cuts.mean() / (s / np.sqrt(n_years))
+    p, p_if_rounded = 2 * special.stdtr(df, [-t, 0.055 - t])
+    outcome = (
+        f"They do decide, but the critical value is {special.stdtrit(df, 0.975):.2f}, not 2,"
+        if p < 0.05
+        else "But they do not decide,"
+    )
+    return Values(
+        "demand_fault",
+        title="Find the fault",
+        stars=2,
+        teaches=2.1 < t < 6 and abs(p - 0.05) > 0.005,
+        answers={
+            "demand_faults": Choice(
+                ["b", "d"],
+                list("abcd"),
+                [
+                    Mistake(
+                        "inner-leak",
+                        ["b", "c", "d"],
+                        "The search sees training rows only, so no test year reaches it.",
+                    ),
+                    Mistake("inner-missed", ["d"], "What do shuffled inner folds reward?"),
+                    Mistake("bar-missed", ["b"], "How many degrees of freedom are there?"),
+                ],
+            ),
+            "demand_t": Number(
+                t,
+                [
+                    Mistake(
+                        "k-fold-correction",
+                        cuts.mean() / (s * np.sqrt(1 / n_years + 1 / df)),
+                        "That is the correction for k-fold. Forward blocks take the plain t.",
+                    ),
+                    Mistake(
+                        "divisor",
+                        cuts.mean() / (cuts.std() / np.sqrt(n_years)),
+                        "`np.std` divides by J. Pass `ddof=1`.",
+                    ),
+                ],
+            ),
+            "demand_p": Number(
+                p,
+                [
+                    Mistake("one-sided", p / 2, "That is one tail. Count both."),
+                    Mistake(
+                        "normal",
+                        2 * special.ndtr(-t),
+                        "That uses the normal curve. Use Student's t with J − 1 degrees "
+                        "of freedom.",
+                    ),
+                ],
+                tolerance=p_if_rounded - p,  # forgives a t that was rounded to one decimal
+            ),
+        },
+        hints=[
+            "Ask of each loop: which rows does it see, and which question does it answer?",
+            "Divide the mean by s/√J. `stats.t.sf(t, df)` gives the area of one tail.",
+        ],
+        explanation=f"The outer design is sound, so the cuts are honest. {outcome} and both "
+        "models may have been tuned for the wrong job.",
+    )
+
+
+def draw_clinic(dice: Dice) -> dict[str, Any]:
+    visits = dice.integer(3, 4)
+    return {
+        "clinic_signal": [dice.uniform(1, 1.2, 2) for _ in range(3)] + [0] * 40,
+        "visits_each": visits,
+        "clinic_shared": dice.uniform(0.88, 0.95, 2),
+        "clinic_rows": visits * dice.integer(380, 420),
+        "clinic_seed": dice.integer(1, 99_999),
+        "gap_precision": 0.0001,
+    }
+
+
+@drawn(
+    draw_clinic,
+    costly=True,
+    clinic_signal=[0.5] * 6,
+    visits_each=4,
+    clinic_shared=0.9,
+    clinic_rows=1200,
+    clinic_seed=0,
+    gap_precision=0.025,  # any deal of the patients into five folds lands this close
+)
+def new_patients(
+    clinic_signal: list[float],
+    visits_each: int,
+    clinic_shared: float,
+    clinic_rows: int,
+    clinic_seed: int,
+    gap_precision: float,
+) -> Values:
+    clinic = Subjects(tuple(clinic_signal), visits_each, clinic_shared).sample(
+        clinic_rows, clinic_seed
+    )
+    (baseline_by_row, neighbour_by_row), (baseline, neighbour) = (
+        [quick_scores(model, clinic, folds).mean() for model in (NearestMean(), Neighbours(1))]
+        for folds in (
+            stratified_folds(clinic.y),
+            group_folds(np.asarray(clinic.groups), y=clinic.y),
+        )
+    )
+    return Values(
+        "new_patients",
+        title="A model for new patients",
+        stars=2,
+        teaches=neighbour_by_row - baseline_by_row > 0.05 and baseline - neighbour > 0.06,
+        answers={
+            "clinic_gap": Number(
+                neighbour - baseline,
+                [
+                    Mistake(
+                        "row-folds",
+                        neighbour_by_row - baseline_by_row,
+                        "That is your colleague's gap, for patients whose other visits were "
+                        "trained on. Tell `fl.evaluate` which rows belong together.",
+                    ),
+                    Mistake(
+                        "score-not-gap",
+                        neighbour,
+                        "That is the accuracy of 1-NN. Subtract the baseline's from it.",
+                    ),
+                ],
+                tolerance=gap_precision,
+                digits=4,
+            ),
+            "clinic_verdict": Choice(
+                "worse",
+                ["better", "worse", "undecided"],
+                [
+                    Mistake(
+                        "row-fold-verdict",
+                        "better",
+                        "That is the verdict of row folds, or the verdict on the baseline. "
+                        "Read the line of 1-NN in your table for new patients.",
+                    ),
+                    Mistake(
+                        "groups-never-decide",
+                        "undecided",
+                        "Group folds can decide when there are enough groups. "
+                        "Set the gap beside its standard error.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "How will the clinic's future rows be new? The test rows must be new in that way.",
+            "Pass `groups=patient_id` to `fl.evaluate`, and print "
+            '`fl.compare(scores, baseline="nearest mean")`.',
+        ],
+        explanation="On row folds 1-NN was recognising patients from their other visits. On new "
+        "patients it loses that help, and the verdict turns round.",
+    )
+
+
+EXERCISES = [
+    recordings_worth,
+    fraud_metrics,
     Function(
         "leaked_share",
         title="Audit the splits",
@@ -398,118 +576,8 @@ EXERCISES = [
         explanation="The wait sets the stretch to leave out. It is measured in days, so with "
         "several rows a day you cannot just drop a fixed number of rows.",
     ),
-    Values(
-        "demand_fault",
-        title="Find the fault",
-        stars=2,
-        givens={"cuts": CUTS},
-        answers={
-            "demand_faults": Choice(
-                ["b", "d"],
-                list("abcd"),
-                [
-                    Mistake(
-                        "inner-leak",
-                        ["b", "c", "d"],
-                        "The search sees training rows only, so no test year reaches it.",
-                    ),
-                    Mistake("inner-missed", ["d"], "What do shuffled inner folds reward?"),
-                    Mistake("bar-missed", ["b"], "How many degrees of freedom are there?"),
-                ],
-            ),
-            "demand_t": Number(
-                BLOCK_T,
-                [
-                    Mistake(
-                        "k-fold-correction",
-                        CUTS.mean() / (CUTS.std(ddof=1) * np.sqrt(1 / 5 + 1 / 4)),
-                        "That is the correction for k-fold. Forward blocks take the plain t.",
-                    ),
-                    Mistake(
-                        "divisor",
-                        CUTS.mean() / (CUTS.std() / np.sqrt(5)),
-                        "`np.std` divides by J. Pass `ddof=1`.",
-                    ),
-                ],
-            ),
-            "demand_p": Number(
-                2 * stats.t.sf(BLOCK_T, 4),
-                [
-                    Mistake("one-sided", stats.t.sf(BLOCK_T, 4), "That is one tail. Count both."),
-                    Mistake(
-                        "normal",
-                        2 * stats.norm.sf(BLOCK_T),
-                        "That uses the normal curve. Use Student's t with J − 1 degrees "
-                        "of freedom.",
-                    ),
-                ],
-                tolerance=0.004,  # a t that was rounded to one decimal moves p this far
-            ),
-        },
-        hints=[
-            "Ask of each loop: which rows does it see, and which question does it answer?",
-            "Divide the mean by s/√J. `stats.t.sf(t, df)` gives the area of one tail.",
-        ],
-        explanation="The outer design is sound, so the five numbers are honest. But they do not "
-        "decide, and both models may have been tuned for the wrong job.",
-    ),
-    Values(
-        "new_patients",
-        title="A model for new patients",
-        stars=2,
-        givens={
-            "clinic_signal": SIGNAL,
-            "visits_each": VISITS,
-            "clinic_shared": SHARED,
-            "clinic_rows": CLINIC_ROWS,
-            "claimed_accuracy": NEIGHBOUR_BY_ROW,
-            "baseline_accuracy": BASELINE_BY_ROW,
-        },
-        answers={
-            "clinic_gap": Number(
-                NEIGHBOUR_BY_PATIENT - BASELINE_BY_PATIENT,
-                [
-                    Mistake(
-                        "row-folds",
-                        NEIGHBOUR_BY_ROW - BASELINE_BY_ROW,
-                        "That is your colleague's gap, for patients whose other visits were "
-                        "trained on. Tell `fl.evaluate` which rows belong together.",
-                    ),
-                    Mistake(
-                        "score-not-gap",
-                        NEIGHBOUR_BY_PATIENT,
-                        "That is the accuracy of 1-NN. Subtract the baseline's from it.",
-                    ),
-                ],
-                tolerance=0.025,  # any deal of the patients into five folds lands this close
-            ),
-            "clinic_verdict": Choice(
-                "worse",
-                ["better", "worse", "undecided"],
-                [
-                    Mistake(
-                        "row-fold-verdict",
-                        "better",
-                        "That is the verdict of row folds, or the verdict on the baseline. "
-                        "Read the line of 1-NN in your table for new patients.",
-                    ),
-                    Mistake(
-                        "groups-never-decide",
-                        "undecided",
-                        "Group folds can decide when there are enough groups. "
-                        "Set the gap beside its standard error.",
-                    ),
-                ],
-            ),
-        },
-        hints=[
-            "How will the clinic's future rows be new? The test rows must be new in that way.",
-            "Pass `groups=patient_id` to `fl.evaluate`, and print "
-            '`fl.compare(scores, baseline="nearest mean")`.',
-        ],
-        explanation="On row folds 1-NN was recognising patients from their other visits. On new "
-        "patients it loses that help, and the verdict turns round.",
-    ),
+    demand_fault,
+    new_patients,
     Function(
         "simulate_row_folds",
         title="Simulate the false alarms",
