@@ -5,12 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, KFold, cross_validate
 
 import fairlib as fl
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.simulation import NearestMean, Neighbours, TwoClasses
 from fairlib.stats import corrected_t_interval, difference, holm, naive_interval
@@ -28,38 +30,6 @@ NORMAL_QUANTILE = (
     "1.96, or a round 2, is too small here. Use Student's t with J−1 degrees of freedom."
 )
 VERDICTS = ["better", "worse", "undecided"]
-
-FIVE_P = np.array([0.021, 0.002, 0.3, 0.011, 0.018])
-LOGISTIC = np.array([78, 74, 81, 76, 72, 75, 80, 73, 79, 75]) / 100
-SVM = np.array([84, 77, 83, 84, 79, 79, 82, 81, 86, 78]) / 100
-FOREST = np.array([81, 73, 83, 81, 75, 75, 84, 78, 79, 78]) / 100
-RIVALS = [difference(LOGISTIC, rival, k=5) for rival in (SVM, FOREST)]
-
-ABSTRACT_MEAN, ABSTRACT_SD, ABSTRACT_FOLDS = 84.7, 2.3, 5
-TEAM_MODELS, TEAM_P = 8, 0.0031
-TEAM_PAIRS = math.comb(TEAM_MODELS, 2)
-
-CONTEST_SIGNAL, CONTEST_ROWS, CONTEST_SEED = [1.2, 0.9, 0.9, 0.6, 0, 0], 240, 3
-CONTEST_REPEATS = 2
-MEANS_GRID, NEIGHBOURS_GRID = {"columns": [[0, 1], [0, 1, 2, 3]]}, {"k": [5, 25]}
-
-
-def contest_scores() -> fl.Scores:
-    data = TwoClasses(tuple(CONTEST_SIGNAL)).sample(CONTEST_ROWS, CONTEST_SEED)
-    models = {
-        "one feature": NearestMean([0]),
-        "1-NN": Neighbours(),
-        "tuned means": GridSearchCV(NearestMean(), MEANS_GRID, cv=3),
-        "tuned k-NN": GridSearchCV(Neighbours(), NEIGHBOURS_GRID, cv=3),
-    }
-    folds = fl.stratified_folds(data.y, k=5, repeats=CONTEST_REPEATS)
-    return fl.evaluate(models, data.X, data.y, folds=folds, n_jobs=1)
-
-
-CONTEST = contest_scores()
-TOP = max(CONTEST, key=CONTEST.mean)
-ALL_PAIRS = fl.compare(CONTEST)
-AGAINST_TOP = {name: ALL_PAIRS[name, TOP] for name in CONTEST if name != TOP}
 
 
 def bonferroni(p: np.ndarray) -> np.ndarray:
@@ -95,12 +65,9 @@ def corrected_se(sd: float, n_splits: int, k: int) -> float:
     return sd * math.sqrt(1 / n_splits + 1 / (k - 1))
 
 
-ABSTRACT_SE = corrected_se(ABSTRACT_SD, ABSTRACT_FOLDS, ABSTRACT_FOLDS)
-
-
 def interval_slips(mean: float, sd: float, n_splits: int, k: int) -> list[Mistake]:
     """The usual wrong intervals for repeats of k folds."""
-    error, t = corrected_se(sd, n_splits, k), stats.t.ppf(0.975, n_splits - 1)
+    error, t = corrected_se(sd, n_splits, k), special.stdtrit(n_splits - 1, 0.975)
     return [
         Mistake("one-sd", around(mean, sd), "That is the mean plus or minus one sd."),
         Mistake("naive-interval", around(mean, t * sd / math.sqrt(n_splits)), NAIVE_INTERVAL),
@@ -180,31 +147,40 @@ def finish_with(report: str, ship: str) -> Callable[..., tuple[float, Any]]:
     return answer
 
 
-EXERCISES = [
-    Values(
+def draw_five(dice: Dice) -> dict[str, Any]:
+    small = [dice.integer(*ends) / 1000 for ends in [(1, 9), (11, 12), (14, 22), (23, 29)]]
+    return {"five_p": dice.sample([*small, dice.uniform(0.21, 0.8, 2)])}
+
+
+@drawn(draw_five, five_p=[0.021, 0.002, 0.3, 0.011, 0.018])
+def holm_by_hand(five_p: list[float]) -> Values:
+    raw = np.array(five_p)
+    by_holm, by_bonferroni = holm(raw), bonferroni(raw)
+    n_holm, n_bonferroni = int(np.sum(by_holm < 0.05)), int(np.sum(by_bonferroni < 0.05))
+    return Values(
         "holm_by_hand",
         title="Five p-values",
         stars=1,
-        givens={"five_p": FIVE_P.tolist()},
+        teaches=n_holm > n_bonferroni and not np.isclose([by_holm, by_bonferroni], 0.05).any(),
         answers={
             "by_bonferroni": Number(
-                bonferroni(FIVE_P),
-                [Mistake("no-cap", 5 * FIVE_P, "A p-value cannot pass 1. Cap it there.")],
+                by_bonferroni,
+                [Mistake("no-cap", 5 * raw, "A p-value cannot pass 1. Cap it there.")],
             ),
             "by_holm": Number(
-                holm(FIVE_P),
+                by_holm,
                 [
-                    Mistake("no-running-maximum", holm_products(FIVE_P), NO_RUNNING_MAXIMUM),
-                    Mistake("bonferroni", bonferroni(FIVE_P), BONFERRONI),
-                    Mistake("left-sorted", np.sort(holm(FIVE_P)), SORTED),
+                    Mistake("no-running-maximum", holm_products(raw), NO_RUNNING_MAXIMUM),
+                    Mistake("bonferroni", by_bonferroni, BONFERRONI),
+                    Mistake("left-sorted", np.sort(by_holm), SORTED),
                 ],
             ),
             "n_decided": Number(
-                int((holm(FIVE_P) < 0.05).sum()),
+                n_holm,
                 [
                     Mistake(
                         "unadjusted",
-                        int((FIVE_P < 0.05).sum()),
+                        int((raw < 0.05).sum()),
                         "Count Holm's adjusted values below 0.05, not the raw ones.",
                     )
                 ],
@@ -215,45 +191,360 @@ EXERCISES = [
             "Multiply the sorted values by 5, 4, 3, 2 and 1. Raise any product that is smaller "
             "than an earlier one, then restore the order.",
         ],
-        explanation="Four raw values were below 0.05. Bonferroni keeps one of them and Holm two, "
-        "with the same guarantee.",
-    ),
-    Values(
+        explanation=f"Of the 4 raw values below 0.05, Bonferroni keeps {n_bonferroni} and Holm "
+        f"{n_holm}, with the same guarantee.",
+    )
+
+
+def abstract(mean: float, sd: float, folds: int) -> dict[str, Any]:
+    return {
+        "abstract_mean": mean,
+        "abstract_sd": sd,
+        "abstract_folds": folds,
+        "claimed_interval": [round(mean - sd, 1), round(mean + sd, 1)],
+    }
+
+
+def draw_abstract(dice: Dice) -> dict[str, Any]:
+    return abstract(dice.uniform(68, 90, 1), dice.uniform(1.5, 4, 1), dice.integer(4, 5))
+
+
+@drawn(draw_abstract, **abstract(84.7, 2.3, 5))
+def sd_is_no_interval(
+    abstract_mean: float, abstract_sd: float, abstract_folds: int, **_: Any
+) -> Values:
+    se = corrected_se(abstract_sd, abstract_folds, abstract_folds)
+    t = special.stdtrit(abstract_folds - 1, 0.975)
+    interval = Number(
+        around(abstract_mean, t * se),
+        # At one decimal, 1.96 and a round 2 are one mistake.
+        interval_slips(abstract_mean, abstract_sd, abstract_folds, abstract_folds),
+        tolerance=0.12,
+        digits=3,
+    )
+    from_rounded_se = [round(end, 1) for end in around(abstract_mean, t * round(se, 1))]
+    return Values(
         "sd_is_no_interval",
         title="Find the fault in an interval",
         stars=1,
-        givens={
-            "abstract_mean": ABSTRACT_MEAN,
-            "abstract_sd": ABSTRACT_SD,
-            "abstract_folds": ABSTRACT_FOLDS,
-            "claimed_interval": around(ABSTRACT_MEAN, ABSTRACT_SD),
-        },
+        teaches=interval.same(from_rounded_se, interval.value),
         answers={
             "abstract_fault": Choice(
                 "c",
                 list("abcd"),
                 [
                     Mistake("thinks-naive", "a", "Work the naive interval out: it is wider."),
-                    Mistake("thinks-normal", "b", "With 1.96 it would reach about three points."),
+                    Mistake(
+                        "thinks-normal",
+                        "b",
+                        f"With 1.96 it would reach {1.96 * se:.1f} points each way.",
+                    ),
                     Mistake("sees-no-fault", "d", "Compare its half-width with the sd."),
                 ],
             ),
-            "abstract_interval": Number(
-                around(ABSTRACT_MEAN, stats.t.ppf(0.975, ABSTRACT_FOLDS - 1) * ABSTRACT_SE),
-                # At one decimal, 1.96 and a round 2 are one mistake.
-                interval_slips(ABSTRACT_MEAN, ABSTRACT_SD, ABSTRACT_FOLDS, ABSTRACT_FOLDS),
-                tolerance=0.12,  # forgives a standard error rounded to 1.5
-                digits=3,
-            ),
+            "abstract_interval": interval,
         },
         hints=[
             "How far is each end from the mean? Where else does that number appear?",
             "There is one repeat, so J = k. Multiply the corrected standard error by "
             "`stats.t.ppf(0.975, J - 1)`.",
         ],
-        explanation="The real interval is nearly twice as wide. An sd describes the splits; "
-        "an interval describes what you know about their expected value.",
+        explanation=f"The real interval is {t * se / abstract_sd:.1f} times as wide. An sd "
+        "describes the splits; an interval describes what you know about their expected value.",
+    )
+
+
+def team(models: int, p: float) -> dict[str, Any]:
+    return {"team_models": models, "team_p": p, "team_multiplier": models - 1}
+
+
+def draw_team(dice: Dice) -> dict[str, Any]:
+    return team(dice.integer(6, 15), dice.uniform(0.001, 0.006, 5))
+
+
+@drawn(draw_team, **team(8, 0.0031))
+def size_of_the_family(team_models: int, team_p: float, team_multiplier: int) -> Values:
+    pairs = math.comb(team_models, 2)
+    return Values(
+        "size_of_the_family",
+        title="A baseline chosen afterwards",
+        stars=1,
+        teaches=team_multiplier * team_p < 0.045 and pairs * team_p > 0.06,
+        answers={
+            "family_size": Number(
+                pairs,
+                [
+                    Mistake(
+                        "winner-as-baseline",
+                        team_multiplier,
+                        "That would hold for a baseline named in advance. The scores chose this "
+                        "one, so any pair could have ended up in the table.",
+                    ),
+                    Mistake(
+                        "pairs-twice",
+                        2 * pairs,
+                        "A two-sided test covers both orders of a pair.",
+                    ),
+                    Mistake("models-not-pairs", team_models, "Count comparisons, not procedures."),
+                ],
+            ),
+            "honest_p": Number(
+                pairs * team_p,
+                [
+                    Mistake(
+                        "winner-as-baseline",
+                        team_multiplier * team_p,
+                        "Use the family that you counted.",
+                    ),
+                    Mistake(
+                        "assumes-independence",
+                        1 - (1 - team_p) ** pairs,
+                        "That holds for independent tests, but pairs share models. Use Holm.",
+                    ),
+                    Mistake(
+                        "level-not-p",
+                        0.05 / pairs,
+                        "That is the threshold for the raw p-value. Give the adjusted p-value.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "Before the scores were in, which pairs might have been reported?",
+            "Count all the pairs. The smallest p-value is multiplied by that count.",
+        ],
+        explanation="The gap is undecided. Picking the winner first looks at every pair, "
+        "whether or not you print them all.",
+    )
+
+
+def draw_contest(dice: Dice) -> dict[str, Any]:
+    return {
+        "contest_signal": [*(dice.uniform(0.8, 1.2, 1) for _ in range(4)), *[0] * 10],
+        "contest_rows": dice.integer(220, 300),
+        "contest_seed": dice.integer(1, 99_999),
+        "contest_repeats": 2,
+        "means_grid": {"columns": [[0, 1], [0, 1, 2, 3]]},
+        "neighbours_grid": {"k": [5, dice.choice([15, 25, 35])]},
+    }
+
+
+@drawn(
+    draw_contest,
+    costly=True,
+    contest_signal=[1.2, 0.9, 0.9, 0.6, 0, 0],
+    contest_rows=240,
+    contest_seed=3,
+    contest_repeats=2,
+    means_grid={"columns": [[0, 1], [0, 1, 2, 3]]},
+    neighbours_grid={"k": [5, 25]},
+)
+def beaten_by_the_winner(
+    contest_signal: list[float],
+    contest_rows: int,
+    contest_seed: int,
+    contest_repeats: int,
+    means_grid: dict[str, Any],
+    neighbours_grid: dict[str, Any],
+) -> Values:
+    data = TwoClasses(tuple(contest_signal)).sample(contest_rows, contest_seed)
+    models = {
+        "one feature": NearestMean([0]),
+        "1-NN": Neighbours(),
+        "tuned means": GridSearchCV(NearestMean(), means_grid, cv=3),
+        "tuned k-NN": GridSearchCV(Neighbours(), neighbours_grid, cv=3),
+    }
+    folds = fl.stratified_folds(data.y, k=5, repeats=contest_repeats)
+    scores = fl.evaluate(models, data.X, data.y, folds=folds, n_jobs=1)
+    top, second, *_ = sorted(scores, key=scores.mean, reverse=True)
+    all_pairs = fl.compare(scores)
+    against_top = {name: all_pairs[name, top] for name in scores if name != top}
+    neighbour = against_top["1-NN"]
+    beaten = [name for name, row in against_top.items() if row.decided]
+    return Values(
+        "beaten_by_the_winner",
+        title="Whom has the winner beaten?",
+        stars=2,
+        teaches=scores.mean(top) - scores.mean(second) > 1e-9,
+        answers=without_lookalikes(
+            {
+                "top_scorer": Choice(top, list(scores)),
+                "p_against_1nn": Number(
+                    neighbour.p_adjusted,
+                    [
+                        Mistake(
+                            "unadjusted",
+                            neighbour.difference.p_value,
+                            "That is the p-value of this pair alone. Give the row's `p_adjusted`.",
+                        ),
+                        Mistake(
+                            "winner-as-baseline",
+                            fl.compare(scores, baseline=top)["1-NN"].p_adjusted,
+                            "You made the top scorer the baseline. The scores chose it, so the "
+                            "family holds every pair: call `compare` with no baseline.",
+                        ),
+                    ],
+                ),
+                "shown_worse": Choice(
+                    beaten,
+                    list(scores),
+                    [
+                        Mistake(
+                            "lead-is-verdict",
+                            list(against_top),
+                            "All of these have lower means, but a lower mean may be luck. "
+                            "Read the verdicts.",
+                        ),
+                        Mistake(
+                            "unadjusted",
+                            [name for name, row in against_top.items() if row.difference.decided],
+                            "Each of these would be significant alone. Which still is after "
+                            "Holm's adjustment?",
+                        ),
+                        Mistake("none-shown", [], "Not every verdict is undecided. Read them all."),
+                    ],
+                ),
+            }
+        ),
+        hints=[
+            "`fl.evaluate(contestants, contest.X, contest.y, folds=contest_folds)` nests the "
+            "searches for you. Which family of tests is honest when nobody named a baseline?",
+            "Call `fl.compare` on the scores with no baseline. Each row has `.p_adjusted` and "
+            "`.verdict`.",
+        ],
+        explanation="The top scorer leads all 3 rivals, and is shown to beat "
+        f"{len(beaten) or 'none'}. Its lead over 1-NN has p = {neighbour.difference.p_value:.2g} "
+        f"alone, and {neighbour.p_adjusted:.2g} in the family of all six pairs.",
+    )
+
+
+def loan_study(
+    logistic: list[int], svm: list[int], forest: list[int], inner_best: float
+) -> dict[str, Any]:
+    """The givens, from each procedure's hits in the ten test folds of 100 rows."""
+    return {
+        "loan_rows": 500,
+        "loan_logistic": np.array(logistic) / 100,
+        "loan_svm": np.array(svm) / 100,
+        "loan_forest": np.array(forest) / 100,
+        "loan_inner_best": inner_best,
+        "loan_best_split": max(svm) / 100,
+    }
+
+
+def draw_loans(dice: Dice) -> dict[str, Any]:
+    level = dice.integer(66, 80)
+    logistic = [level + dice.integer(-5, 5) for _ in range(10)]
+    svm = [hits + dice.integer(1, 9) for hits in logistic]
+    forest = [hits + dice.integer(-1, 6) for hits in logistic]
+    return loan_study(logistic, svm, forest, round(level / 100 + dice.uniform(0.07, 0.09, 3), 3))
+
+
+@drawn(
+    draw_loans,
+    **loan_study(
+        logistic=[78, 74, 81, 76, 72, 75, 80, 73, 79, 75],
+        svm=[84, 77, 83, 84, 79, 79, 82, 81, 86, 78],
+        forest=[81, 73, 83, 81, 75, 75, 84, 78, 79, 78],
+        inner_best=0.834,
     ),
+)
+def report_numbers(
+    loan_logistic: np.ndarray, loan_svm: np.ndarray, loan_forest: np.ndarray, **_: Any
+) -> Values:
+    rivals = [difference(loan_logistic, rival, k=5) for rival in (loan_svm, loan_forest)]
+    raw_p = np.array([rival.p_value for rival in rivals])
+    svm_p, forest_p = holm(raw_p)
+    verdict, slip = (
+        ("better", Mistake("lead-dismissed", "undecided", "Is its adjusted p-value below 0.05?"))
+        if forest_p < 0.05
+        else ("undecided", Mistake("lead-is-verdict", "better", "It leads. Is that beyond luck?"))
+    )
+    return Values(
+        "report_numbers",
+        title="The numbers for a report",
+        stars=3,
+        teaches=svm_p < 0.04 and rivals[1].gap > 0.005 and abs(forest_p - 0.05) > 0.01,
+        answers={
+            "svm_mean": Number(loan_svm.mean(), tolerance=0.0006),
+            "svm_sd": Number(
+                loan_svm.std(ddof=1),
+                [Mistake("divides-by-j", loan_svm.std(), "`np.std` divides by J. Pass `ddof=1`.")],
+            ),
+            "svm_interval": Number(
+                corrected_t_interval(loan_svm, k=5),
+                [
+                    *interval_slips(loan_svm.mean(), loan_svm.std(ddof=1), len(loan_svm), k=5),
+                    Mistake(
+                        "two-errors",
+                        around(
+                            loan_svm.mean(),
+                            2 * corrected_se(loan_svm.std(ddof=1), len(loan_svm), k=5),
+                        ),
+                        "Two standard errors are a rule of thumb, and too few for ten splits. "
+                        "Use Student's t with J−1 degrees of freedom.",
+                    ),
+                ],
+                tolerance=0.0006,
+            ),
+            "rival_gaps": Number(
+                [rival.gap for rival in rivals],
+                [
+                    Mistake(
+                        "baseline-minus-model",
+                        [-rival.gap for rival in rivals],
+                        "A gap is the model minus the baseline.",
+                    )
+                ],
+            ),
+            "forest_gap_interval": Number(
+                rivals[1].confidence_interval(),
+                [
+                    Mistake(
+                        "naive-interval",
+                        naive_interval(loan_forest - loan_logistic),
+                        NAIVE_INTERVAL,
+                    )
+                ],
+                tolerance=0.0006,
+            ),
+            "rival_p_holm": Number(
+                [svm_p, forest_p],
+                [
+                    Mistake(
+                        "unadjusted",
+                        raw_p,
+                        "Those are the raw p-values. Adjust them as a family.",
+                    ),
+                    Mistake(
+                        "plain-t",
+                        holm([rival.naive_p_value for rival in rivals]),
+                        "Those come from the plain paired t-test. Use the corrected test.",
+                    ),
+                    Mistake("bonferroni", bonferroni(raw_p), BONFERRONI),
+                ],
+                tolerance=0.0006,
+            ),
+            "forest_verdict": Choice(
+                verdict,
+                VERDICTS,
+                [slip],
+            ),
+        },
+        hints=[
+            "J and k are those of the outer loop. The inner folds do not enter any formula.",
+            "`fl.stats.corrected_t_interval(scores, k=5)` gives one procedure's interval. "
+            "`fl.difference(baseline, rival, k=5)` has `.gap`, `.p_value` and "
+            "`.confidence_interval()`. `fl.holm` takes a list of p-values.",
+        ],
+        explanation=f"The SVM is better than the baseline, and the forest is {verdict}. "
+        "A report must put that into words that nobody can misread.",
+    )
+
+
+EXERCISES = [
+    holm_by_hand,
+    sd_is_no_interval,
     Function(
         "repair_plain_t",
         title="Find the fault in a test, and repair it",
@@ -337,57 +628,7 @@ EXERCISES = [
         explanation="An adjusted p-value is the lowest level at which Holm's walk would reach "
         "that test and pass it. The running maximum is the rule to stop at the first failure.",
     ),
-    Values(
-        "size_of_the_family",
-        title="A baseline chosen afterwards",
-        stars=1,
-        givens={"team_models": TEAM_MODELS, "team_p": TEAM_P, "team_multiplier": TEAM_MODELS - 1},
-        answers={
-            "family_size": Number(
-                TEAM_PAIRS,
-                [
-                    Mistake(
-                        "winner-as-baseline",
-                        TEAM_MODELS - 1,
-                        "That would hold for a baseline named in advance. The scores chose this "
-                        "one, so any pair could have ended up in the table.",
-                    ),
-                    Mistake(
-                        "pairs-twice",
-                        2 * TEAM_PAIRS,
-                        "A two-sided test covers both orders of a pair.",
-                    ),
-                    Mistake("models-not-pairs", TEAM_MODELS, "Count comparisons, not procedures."),
-                ],
-            ),
-            "honest_p": Number(
-                TEAM_PAIRS * TEAM_P,
-                [
-                    Mistake(
-                        "winner-as-baseline",
-                        (TEAM_MODELS - 1) * TEAM_P,
-                        "Use the family that you counted.",
-                    ),
-                    Mistake(
-                        "assumes-independence",
-                        1 - (1 - TEAM_P) ** TEAM_PAIRS,
-                        "That holds for independent tests, but pairs share models. Use Holm.",
-                    ),
-                    Mistake(
-                        "level-not-p",
-                        0.05 / TEAM_PAIRS,
-                        "That is the threshold for the raw p-value. Give the adjusted p-value.",
-                    ),
-                ],
-            ),
-        },
-        hints=[
-            "Before the scores were in, which pairs might have been reported?",
-            "Count all the pairs. The smallest p-value is multiplied by that count.",
-        ],
-        explanation="The gap is undecided. Picking the winner first looks at every pair, "
-        "whether or not you print them all.",
-    ),
+    size_of_the_family,
     Function(
         "report_and_ship",
         title="What to report and what to ship",
@@ -439,142 +680,6 @@ EXERCISES = [
         explanation="The outer loop measures the procedure, and its models are thrown away. "
         "You ship what that same procedure makes of all the rows.",
     ),
-    Values(
-        "beaten_by_the_winner",
-        title="Whom has the winner beaten?",
-        stars=2,
-        givens={
-            "contest_signal": CONTEST_SIGNAL,
-            "contest_rows": CONTEST_ROWS,
-            "contest_seed": CONTEST_SEED,
-            "contest_repeats": CONTEST_REPEATS,
-            "means_grid": MEANS_GRID,
-            "neighbours_grid": NEIGHBOURS_GRID,
-        },
-        answers={
-            "top_scorer": Choice(TOP, list(CONTEST)),
-            "p_against_1nn": Number(
-                AGAINST_TOP["1-NN"].p_adjusted,
-                [
-                    Mistake(
-                        "unadjusted",
-                        AGAINST_TOP["1-NN"].difference.p_value,
-                        "That is the p-value of this pair alone. Give the row's `p_adjusted`.",
-                    ),
-                    Mistake(
-                        "winner-as-baseline",
-                        fl.compare(CONTEST, baseline=TOP)["1-NN"].p_adjusted,
-                        "You made the top scorer the baseline. The scores chose it, so the "
-                        "family holds every pair: call `compare` with no baseline.",
-                    ),
-                ],
-            ),
-            "shown_worse": Choice(
-                [name for name, row in AGAINST_TOP.items() if row.decided],
-                list(CONTEST),
-                [
-                    Mistake(
-                        "lead-is-verdict",
-                        list(AGAINST_TOP),
-                        "All of these have lower means, but a lower mean may be luck. "
-                        "Read the verdicts.",
-                    ),
-                    Mistake(
-                        "unadjusted",
-                        [name for name, row in AGAINST_TOP.items() if row.difference.decided],
-                        "Each of these would be significant alone. Which still is after "
-                        "Holm's adjustment?",
-                    ),
-                ],
-            ),
-        },
-        hints=[
-            "`fl.evaluate(contestants, contest.X, contest.y, folds=contest_folds)` nests the "
-            "searches for you. Which family of tests is honest when nobody named a baseline?",
-            "Call `fl.compare` on the scores with no baseline. Each row has `.p_adjusted` and "
-            "`.verdict`.",
-        ],
-        explanation="The top scorer leads all three rivals, but has been shown to beat only one. "
-        "Its lead over 1-NN would be significant alone, and is not in a family of six.",
-    ),
-    Values(
-        "report_numbers",
-        title="The numbers for a report",
-        stars=3,
-        givens={
-            "loan_rows": 500,
-            "loan_logistic": LOGISTIC,
-            "loan_svm": SVM,
-            "loan_forest": FOREST,
-            "loan_inner_best": 0.834,
-            "loan_best_split": SVM.max(),
-        },
-        answers={
-            "svm_mean": Number(SVM.mean(), tolerance=0.0006),
-            "svm_sd": Number(
-                SVM.std(ddof=1),
-                [Mistake("divides-by-j", SVM.std(), "`np.std` divides by J. Pass `ddof=1`.")],
-            ),
-            "svm_interval": Number(
-                corrected_t_interval(SVM, k=5),
-                [
-                    *interval_slips(SVM.mean(), SVM.std(ddof=1), len(SVM), k=5),
-                    Mistake(
-                        "two-errors",
-                        around(SVM.mean(), 2 * corrected_se(SVM.std(ddof=1), len(SVM), k=5)),
-                        "Two standard errors are a rule of thumb, and too few for ten splits. "
-                        "Use Student's t with J−1 degrees of freedom.",
-                    ),
-                ],
-                tolerance=0.0006,
-            ),
-            "rival_gaps": Number(
-                [rival.gap for rival in RIVALS],
-                [
-                    Mistake(
-                        "baseline-minus-model",
-                        [-rival.gap for rival in RIVALS],
-                        "A gap is the model minus the baseline.",
-                    )
-                ],
-            ),
-            "forest_gap_interval": Number(
-                RIVALS[1].confidence_interval(),
-                [Mistake("naive-interval", naive_interval(FOREST - LOGISTIC), NAIVE_INTERVAL)],
-                tolerance=0.0006,
-            ),
-            "rival_p_holm": Number(
-                holm([rival.p_value for rival in RIVALS]),
-                [
-                    Mistake(
-                        "unadjusted",
-                        [rival.p_value for rival in RIVALS],
-                        "Those are the raw p-values. Adjust them as a family.",
-                    ),
-                    Mistake(
-                        "plain-t",
-                        holm([rival.naive_p_value for rival in RIVALS]),
-                        "Those come from the plain paired t-test. Use the corrected test.",
-                    ),
-                    Mistake(
-                        "bonferroni", bonferroni(np.array([r.p_value for r in RIVALS])), BONFERRONI
-                    ),
-                ],
-                tolerance=0.0006,
-            ),
-            "forest_verdict": Choice(
-                RIVALS[1].verdict,
-                VERDICTS,
-                [Mistake("lead-is-verdict", "better", "It leads. Is the lead beyond luck?")],
-            ),
-        },
-        hints=[
-            "J and k are those of the outer loop. The inner folds do not enter any formula.",
-            "`fl.stats.corrected_t_interval(scores, k=5)` gives one procedure's interval. "
-            "`fl.difference(baseline, rival, k=5)` has `.gap`, `.p_value` and "
-            "`.confidence_interval()`. `fl.holm` takes a list of p-values.",
-        ],
-        explanation="The SVM is better than the baseline, and the forest is undecided. "
-        "Now put that into words that nobody can misread.",
-    ),
+    beaten_by_the_winner,
+    report_numbers,
 ]
