@@ -7,26 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import KFold
 
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.folds import shuffled_folds
 from fairlib.simulation import LeastSquares, LinearSignal, quick_scores
-
-PLAN_REPEATS, PLAN_FOLDS, GRID_SIDES, FULL_INNER = 3, 4, [7, 4, 3], 5
-CHEAP_DRAWS, CHEAP_INNER, ONE_GOOD_IN = 14, 3, 12
-PLAN_SPLITS, GRID_SIZE = PLAN_REPEATS * PLAN_FOLDS, math.prod(GRID_SIDES)
-ALL_MISS = (1 - 1 / ONE_GOOD_IN) ** CHEAP_DRAWS
-
-STRATEGIES, COMPONENT_COUNTS, CLASSIFIER_SETTINGS = 2, 3, 7
-PIPELINE_SPLITS, PIPELINE_INNER = 9, 4
-PIPELINE_LOOPS = (PIPELINE_SPLITS, PIPELINE_INNER)
-PIPELINES = STRATEGIES * COMPONENT_COUNTS * CLASSIFIER_SETTINGS
-
-LONG_LIST, FLAT_FOLDS, SHORT_LIST, SHORT_INNER, SHORT_REPEATS, SHORT_FOLDS = 240, 5, 6, 3, 2, 5
-SHORT_SPLITS = SHORT_REPEATS * SHORT_FOLDS
-
-NIGHT_ROWS, NIGHT_COLUMNS, NIGHT_SLOPE, NIGHT_REPEATS, MARGIN = 300, 30, 0.2, 2, 0.1
-FINE_PENALTIES, FINE_INNER = [2**power for power in range(10)], 5
-COARSE_PENALTIES, COARSE_INNER = [3, 30, 300], 3
 
 
 def nested_fits(splits: int, inner_folds: int, candidates: int) -> int:
@@ -107,8 +92,8 @@ def bootstrap(
 
     def correction(table: np.ndarray, groups: np.ndarray, resamples: list[np.ndarray]) -> float:
         scores = []
-        for drawn in resamples:
-            times = np.equal.outer(groups, drawn).sum(axis=1)
+        for resample in resamples:
+            times = np.equal.outer(groups, resample).sum(axis=1)
             winner = np.average(table, axis=0, weights=choose_by(times)).argmax()
             scores.append(np.average(table[:, winner], weights=score_by(times)))
         return float(np.mean(scores))
@@ -116,58 +101,65 @@ def bootstrap(
     return correction
 
 
-def coarse_search_losses() -> tuple[float, float]:
-    """The coarse search's mean squared error: its best inner one, and its nested one."""
-    table = LinearSignal((NIGHT_SLOPE,) * NIGHT_COLUMNS).sample(NIGHT_ROWS)
-    candidates = [LeastSquares(penalty=penalty) for penalty in COARSE_PENALTIES]
-
-    def search(rows: np.ndarray) -> np.ndarray:
-        splits = [(rows[a], rows[b]) for a, b in KFold(COARSE_INNER).split(rows)]
-        return np.array([quick_scores(model, table, splits).mean() for model in candidates])
-
-    folds = shuffled_folds(NIGHT_ROWS, repeats=NIGHT_REPEATS)
-    nested = [quick_scores(candidates[search(a).argmax()], table, [(a, b)]) for a, b in folds]
-    return -search(np.arange(NIGHT_ROWS)).max(), -float(np.mean(nested))
+def draw_plans(dice: Dice) -> dict[str, Any]:
+    return {
+        "plan_repeats": dice.integer(2, 5),
+        "plan_folds": dice.choice([3, 4, 5, 10]),
+        "grid_sides": [dice.integer(5, 9), dice.integer(3, 5), dice.integer(2, 4)],
+        "full_inner": dice.integer(4, 5),
+        "cheap_draws": dice.integer(8, 20),
+        "cheap_inner": 3,
+        "one_good_in": dice.integer(8, 16),
+    }
 
 
-FLAT_MSE, NESTED_MSE = coarse_search_losses()
-SHORTLIST_FITS = nested_fits(SHORT_SPLITS, SHORT_INNER, SHORT_LIST)
-SPENT = FLAT_FOLDS * LONG_LIST + SHORTLIST_FITS
-
-EXERCISES = [
-    Values(
+@drawn(
+    draw_plans,
+    plan_repeats=3,
+    plan_folds=4,
+    grid_sides=[7, 4, 3],
+    full_inner=5,
+    cheap_draws=14,
+    cheap_inner=3,
+    one_good_in=12,
+)
+def price_a_search(
+    plan_repeats: int,
+    plan_folds: int,
+    grid_sides: list[int],
+    full_inner: int,
+    cheap_draws: int,
+    cheap_inner: int,
+    one_good_in: int,
+) -> Values:
+    splits, grid_size = plan_repeats * plan_folds, math.prod(grid_sides)
+    share = nested_fits(1, cheap_inner, cheap_draws) / nested_fits(1, full_inner, grid_size)
+    all_miss = (1 - 1 / one_good_in) ** cheap_draws
+    return Values(
         "price_a_search",
         title="Price a search",
         stars=1,
-        givens={
-            "plan_repeats": PLAN_REPEATS,
-            "plan_folds": PLAN_FOLDS,
-            "grid_sides": GRID_SIDES,
-            "full_inner": FULL_INNER,
-            "cheap_draws": CHEAP_DRAWS,
-            "cheap_inner": CHEAP_INNER,
-            "one_good_in": ONE_GOOD_IN,
-        },
+        teaches=share < 0.25 and 0.15 < all_miss < 0.45,
         answers={
             "full_fits": fit_count(
-                PLAN_SPLITS,
-                FULL_INNER,
-                GRID_SIZE,
+                splits,
+                full_inner,
+                grid_size,
                 Mistake(
                     "grid-added",
-                    nested_fits(PLAN_SPLITS, FULL_INNER, sum(GRID_SIDES)),
+                    nested_fits(splits, full_inner, sum(grid_sides)),
                     "A grid tries every combination, so its sizes multiply.",
                 ),
                 Mistake(
                     "repeats-forgotten",
-                    nested_fits(PLAN_FOLDS, FULL_INNER, GRID_SIZE),
+                    nested_fits(plan_folds, full_inner, grid_size),
                     "J counts the outer splits of all repeats.",
                 ),
             ),
-            "cheap_fits": fit_count(PLAN_SPLITS, CHEAP_INNER, CHEAP_DRAWS),
+            "cheap_fits": fit_count(splits, cheap_inner, cheap_draws),
             "chance_of_good": Number(
-                1 - ALL_MISS,
-                [Mistake("all-miss", ALL_MISS, "That is the chance that every draw misses.")],
+                1 - all_miss,
+                [Mistake("all-miss", all_miss, "That is the chance that every draw misses.")],
             ),
         },
         hints=[
@@ -175,9 +167,364 @@ EXERCISES = [
             "One search fits each candidate on each inner fold, and then its winner once. "
             "For the chance, start from all the draws missing.",
         ],
-        explanation="The cheap plan costs a tenth as much, but good candidates are scarce here, "
-        "so it misses them quite often. The outer loop would show what that costs.",
-    ),
+        explanation=f"The cheap plan costs {share:.0%} as much, but good candidates are "
+        "scarce here, so it misses them quite often. The outer loop would show what that costs.",
+    )
+
+
+def draw_pipeline(dice: Dice) -> dict[str, Any]:
+    return {
+        "strategies": dice.integer(2, 4),
+        "component_counts": dice.integer(2, 6),
+        "classifier_settings": dice.integer(4, 9),
+        "pipeline_inner": dice.integer(3, 5),
+        "pipeline_splits": dice.choice([5, 6, 8, 9, 10, 12, 15]),
+    }
+
+
+@drawn(
+    draw_pipeline,
+    strategies=2,
+    component_counts=3,
+    classifier_settings=7,
+    pipeline_inner=4,
+    pipeline_splits=9,
+)
+def shared_fits(
+    strategies: int,
+    component_counts: int,
+    classifier_settings: int,
+    pipeline_inner: int,
+    pipeline_splits: int,
+) -> Values:
+    loops = pipeline_splits, pipeline_inner
+    pipelines = strategies * component_counts * classifier_settings
+    return Values(
+        "shared_fits",
+        title="Share all you can",
+        stars=2,
+        answers={
+            "imputer_fits": fit_count(
+                *loops,
+                strategies,
+                Mistake(
+                    "nothing-shared",
+                    nested_fits(*loops, pipelines),
+                    "That fits it for every candidate. Later settings cannot change the imputer.",
+                ),
+            ),
+            "pca_fits": fit_count(
+                *loops,
+                strategies * component_counts,
+                Mistake(
+                    "earlier-step-ignored",
+                    nested_fits(*loops, component_counts),
+                    "Each imputing strategy hands the PCA a different table.",
+                ),
+            ),
+            "classifier_fits": fit_count(
+                *loops,
+                pipelines,
+                Mistake(
+                    "last-step-shared",
+                    nested_fits(*loops, classifier_settings),
+                    "Each choice in the earlier steps hands the classifier a different table.",
+                ),
+            ),
+        },
+        hints=[
+            "For one inner split, draw the grid as a tree that branches at each step.",
+            "A step has one fit for each node at its level. Use that count as M in the "
+            "formula for the fits, outer splits × (inner folds × M + 1).",
+        ],
+        explanation="Sharing saves most on the early steps and nothing on the last, so it pays "
+        "when preparing the data is the slow part.",
+    )
+
+
+def draw_design(dice: Dice) -> dict[str, Any]:
+    folds = dice.integer(4, 10)
+    return {
+        "design_repeats": dice.integer(2, 5),
+        "design_folds": folds,
+        "design_candidates": dice.integer(6, 30),
+        "left_out": dice.sample(range(1, folds + 1), 2),
+    }
+
+
+@drawn(draw_design, design_repeats=3, design_folds=8, design_candidates=12, left_out=[7, 3])
+def half_the_fits(
+    design_repeats: int, design_folds: int, design_candidates: int, left_out: list[int]
+) -> Values:
+    splits, pairs = design_repeats * design_folds, math.comb(design_folds, 2)
+    inner_fits = design_repeats * pairs * design_candidates
+    written = fit_count(
+        splits,
+        5,
+        design_candidates,
+        Mistake(
+            "written-cv-replaced",
+            inner_fits + splits,
+            "A `cv` that you wrote is kept, so each outer split makes five inner folds of its own.",
+        ),
+    )
+    scored_on, other = left_out
+    return Values(
+        "half_the_fits",
+        title="Let each fit serve twice",
+        stars=2,
+        answers={
+            "fits_with_cv": written,
+            "fits_without_cv": Number(
+                inner_fits + splits,
+                [
+                    Mistake(
+                        "pairs-twice",
+                        2 * inner_fits + splits,
+                        "Leaving out folds 1 and 2 is the same fit as leaving out 2 and 1.",
+                    ),
+                    Mistake(
+                        "refit-forgotten",
+                        inner_fits,
+                        "Each outer split also fits its winner, on all its training rows.",
+                    ),
+                    Mistake(
+                        "refits-shared",
+                        inner_fits + splits / 2,
+                        "Only inner fits are shared. Each winner has training rows of its own.",
+                    ),
+                    Mistake(
+                        "shared-across-repeats",
+                        math.comb(splits, 2) * design_candidates + splits,
+                        "The folds of different repeats overlap. Count pairs within one repeat.",
+                    ),
+                    Mistake(
+                        "repeats-forgotten",
+                        pairs * design_candidates + design_folds,
+                        "That is one repeat. Each repeat deals new folds, and needs new fits.",
+                    ),
+                ],
+            ),
+            "split_served": Number(
+                other,
+                [
+                    Mistake(
+                        "own-test-fold",
+                        scored_on,
+                        "That split would choose its winner by a score on its own test fold.",
+                    )
+                ],
+            ),
+        },
+        hints=[
+            "With no `cv`, an inner fit leaves out two folds of one repeat. How many such pairs "
+            "are there? Then add the fits of the winners.",
+            "A split may use a score only if its own test fold was neither trained on nor scored.",
+        ],
+        explanation=f"One repeat has {pairs} pairs of folds, against {5 * design_folds} inner "
+        f"splits for `cv=5`. Split {scored_on} would see its test fold in that score, and every "
+        f"other split but {other} in the fit's training rows.",
+    )
+
+
+def draw_shortlist(dice: Dice) -> dict[str, Any]:
+    return {
+        "long_list": 10 * dice.integer(15, 48),
+        "flat_folds": dice.integer(4, 5),
+        "short_list": dice.integer(4, 10),
+        "short_inner": dice.integer(2, 3),
+        "short_repeats": dice.integer(2, 3),
+        "short_folds": dice.integer(4, 5),
+    }
+
+
+@drawn(
+    draw_shortlist,
+    long_list=240,
+    flat_folds=5,
+    short_list=6,
+    short_inner=3,
+    short_repeats=2,
+    short_folds=5,
+)
+def shortlist_fault(
+    long_list: int,
+    flat_folds: int,
+    short_list: int,
+    short_inner: int,
+    short_repeats: int,
+    short_folds: int,
+) -> Values:
+    splits = short_repeats * short_folds
+    nested = nested_fits(splits, short_inner, short_list)
+    spent = flat_folds * long_list + nested
+    afforded = (spent // splits - 1) // short_inner
+    return Values(
+        "shortlist_fault",
+        title="Find the fault",
+        stars=2,
+        teaches=afforded >= 30,
+        answers={
+            "shortlist_faults": Choice(
+                ["a", "d"],
+                list("abcd"),
+                [
+                    Mistake(
+                        "inner-folds-blamed",
+                        ["a", "b", "d"],
+                        "Few inner folds may pick a worse candidate, but cannot flatter its score.",
+                    ),
+                    Mistake(
+                        "new-seed-new-rows",
+                        ["c", "d"],
+                        "A new seed deals the same rows again. They all shaped the shortlist.",
+                    ),
+                    Mistake("bootstrap-missed", ["a"], "Which method needs no outer loop?"),
+                ],
+            ),
+            "fits_spent": Number(
+                spent,
+                [
+                    Mistake("flat-forgotten", nested, "Add the flat search's fits."),
+                    Mistake(
+                        "refit-forgotten",
+                        spent - splits,
+                        "Each outer split also refits its winner.",
+                    ),
+                ],
+            ),
+            "draws_afforded": Number(
+                afforded,
+                [
+                    Mistake(
+                        "outer-forgotten",
+                        spent // short_inner,
+                        "Every outer split runs its own search.",
+                    )
+                ],
+            ),
+        },
+        hints=[
+            "Which rows had a say in which candidates reached the nested run?",
+            "Add the fits of the two stages. Then set outer splits × (inner folds × M + 1) equal "
+            "to that total, solve it for M, and round down.",
+        ],
+        explanation="Making the shortlist is part of the search, and it saw every row. The same "
+        "budget would have paid for a generous random search with an honest score.",
+    )
+
+
+NIGHT_SEARCHES: dict[str, Any] = {
+    "night_repeats": 2,
+    "fine_penalties": [2**power for power in range(10)],
+    "fine_inner": 5,
+    "coarse_penalties": [3, 30, 300],
+    "coarse_inner": 3,
+}
+
+
+def draw_night(dice: Dice) -> dict[str, Any]:
+    noise = dice.uniform(1.3, 3, 1)
+    return {
+        "agreed_margin": round(0.15 * noise**2, 2),
+        "night_rows": 10 * dice.integer(30, 40),
+        "night_columns": dice.integer(20, 30),
+        "night_slope": round(0.2 * noise, 2),
+        "night_noise": noise,
+        "night_seed": dice.integer(1, 99_999),
+        **NIGHT_SEARCHES,
+    }
+
+
+@drawn(
+    draw_night,
+    costly=True,
+    agreed_margin=0.1,
+    night_rows=300,
+    night_columns=30,
+    night_slope=0.2,
+    night_noise=1,
+    night_seed=0,
+    **NIGHT_SEARCHES,
+)
+def cheap_enough(
+    night_rows: int,
+    night_columns: int,
+    night_slope: float,
+    night_noise: float,
+    night_seed: int,
+    night_repeats: int,
+    coarse_penalties: list[int],
+    coarse_inner: int,
+    **_: Any,
+) -> Values:
+    """The margin is many standard errors wide, so only the coarse search needs to be run."""
+    table = LinearSignal((night_slope,) * night_columns, night_noise).sample(night_rows, night_seed)
+    candidates = [LeastSquares(penalty=penalty) for penalty in coarse_penalties]
+
+    def search(rows: np.ndarray) -> np.ndarray:
+        splits = [(rows[a], rows[b]) for a, b in KFold(coarse_inner).split(rows)]
+        return np.array([quick_scores(model, table, splits).mean() for model in candidates])
+
+    folds = shuffled_folds(night_rows, repeats=night_repeats)
+    nested = [quick_scores(candidates[search(a).argmax()], table, [(a, b)]) for a, b in folds]
+    flat_mse, nested_mse = -search(np.arange(night_rows)).max(), -float(np.mean(nested))
+    return Values(
+        "cheap_enough",
+        title="Is the cheap search good enough?",
+        stars=2,
+        answers=without_lookalikes(
+            {
+                "coarse_mse": Number(
+                    nested_mse,
+                    [
+                        Mistake(
+                            "inner-score-reported",
+                            flat_mse,
+                            "That is the search's own best score, from the rows that chose its "
+                            "winner. Report the mean of its outer scores.",
+                        ),
+                        Mistake(
+                            "sign-kept",
+                            -nested_mse,
+                            "scikit-learn stores a loss with a minus sign. Take it off.",
+                        ),
+                    ],
+                    tolerance=0.001,
+                    digits=4,
+                ),
+                "coarse_verdict": Choice(
+                    "equivalent",
+                    ["better", "worse", "equivalent", "undecided"],
+                    [
+                        Mistake(
+                            "margin-unused",
+                            "undecided",
+                            "That is all that a test of *no gap* can say. The team agreed on a "
+                            "margin, so give it to `fl.compare` as `margin=`.",
+                        ),
+                        Mistake(
+                            "sign-as-verdict",
+                            "better",
+                            "The sign of a gap is not enough. Set the gap beside its standard "
+                            "error and the margin.",
+                        ),
+                    ],
+                ),
+            }
+        ),
+        hints=[
+            "Give `fl.evaluate` both searches, the table, `folds=night_folds` and the metric.",
+            "Lesson 08 showed how to turn a largest gap that matters into a verdict: "
+            '`fl.compare(scores, baseline="fine", margin=...)`.',
+        ],
+        explanation="The gap is shown to lie within the margin, which says more than "
+        '"undecided". So on this table the coarse search does the job with a fifth of the fits.',
+    )
+
+
+EXERCISES = [
+    price_a_search,
     Function(
         "draws_needed",
         title="How many draws?",
@@ -215,54 +562,8 @@ EXERCISES = [
         explanation="The answer depends on the share of good candidates, and not at all on how "
         "many candidates there are.",
     ),
-    Values(
-        "shared_fits",
-        title="Share all you can",
-        stars=2,
-        givens={
-            "strategies": STRATEGIES,
-            "component_counts": COMPONENT_COUNTS,
-            "classifier_settings": CLASSIFIER_SETTINGS,
-            "pipeline_inner": PIPELINE_INNER,
-            "pipeline_splits": PIPELINE_SPLITS,
-        },
-        answers={
-            "imputer_fits": fit_count(
-                *PIPELINE_LOOPS,
-                STRATEGIES,
-                Mistake(
-                    "nothing-shared",
-                    nested_fits(*PIPELINE_LOOPS, PIPELINES),
-                    "That fits it for every candidate. Later settings cannot change the imputer.",
-                ),
-            ),
-            "pca_fits": fit_count(
-                *PIPELINE_LOOPS,
-                STRATEGIES * COMPONENT_COUNTS,
-                Mistake(
-                    "earlier-step-ignored",
-                    nested_fits(*PIPELINE_LOOPS, COMPONENT_COUNTS),
-                    "Each imputing strategy hands the PCA a different table.",
-                ),
-            ),
-            "classifier_fits": fit_count(
-                *PIPELINE_LOOPS,
-                PIPELINES,
-                Mistake(
-                    "last-step-shared",
-                    nested_fits(*PIPELINE_LOOPS, CLASSIFIER_SETTINGS),
-                    "Each choice in the earlier steps hands the classifier a different table.",
-                ),
-            ),
-        },
-        hints=[
-            "For one inner split, draw the grid as a tree that branches at each step.",
-            "A step has one fit for each node at its level. Use that count as M in the "
-            "formula for the fits.",
-        ],
-        explanation="Sharing saves most on the early steps and nothing on the last, so it pays "
-        "when preparing the data is the slow part.",
-    ),
+    shared_fits,
+    half_the_fits,
     Function(
         "halving_survivors",
         title="Run the tournament",
@@ -301,127 +602,8 @@ EXERCISES = [
         explanation="Halving reads only a corner of the table. That is its saving, and also how "
         "it can lose a slow starter.",
     ),
-    Values(
-        "shortlist_fault",
-        title="Find the fault",
-        stars=2,
-        givens={
-            "long_list": LONG_LIST,
-            "flat_folds": FLAT_FOLDS,
-            "short_list": SHORT_LIST,
-            "short_inner": SHORT_INNER,
-            "short_repeats": SHORT_REPEATS,
-            "short_folds": SHORT_FOLDS,
-        },
-        answers={
-            "shortlist_faults": Choice(
-                ["a", "d"],
-                list("abcd"),
-                [
-                    Mistake(
-                        "inner-folds-blamed",
-                        ["a", "b", "d"],
-                        "Few inner folds may pick a worse candidate, but cannot flatter its score.",
-                    ),
-                    Mistake(
-                        "new-seed-new-rows",
-                        ["c", "d"],
-                        "A new seed deals the same rows again. They all shaped the shortlist.",
-                    ),
-                    Mistake("bootstrap-missed", ["a"], "Which method needs no outer loop?"),
-                ],
-            ),
-            "fits_spent": Number(
-                SPENT,
-                [
-                    Mistake("flat-forgotten", SHORTLIST_FITS, "Add the flat search's fits."),
-                    Mistake(
-                        "refit-forgotten",
-                        SPENT - SHORT_SPLITS,
-                        "Each outer split also refits its winner.",
-                    ),
-                ],
-            ),
-            "draws_afforded": Number(
-                (SPENT // SHORT_SPLITS - 1) // SHORT_INNER,
-                [
-                    Mistake(
-                        "outer-forgotten",
-                        SPENT // SHORT_INNER,
-                        "Every outer split runs its own search.",
-                    )
-                ],
-            ),
-        },
-        hints=[
-            "Which rows had a say in which candidates reached the nested run?",
-            "Add the fits of the two stages. Then set the formula for the fits equal to that "
-            "total, and solve it for M.",
-        ],
-        explanation="Making the shortlist is part of the search, and it saw every row. The same "
-        "budget would have paid for a generous random search with an honest score.",
-    ),
-    Values(
-        "cheap_enough",
-        title="Is the cheap search good enough?",
-        stars=2,
-        givens={
-            "agreed_margin": MARGIN,
-            "night_rows": NIGHT_ROWS,
-            "night_columns": NIGHT_COLUMNS,
-            "night_slope": NIGHT_SLOPE,
-            "night_repeats": NIGHT_REPEATS,
-            "fine_penalties": FINE_PENALTIES,
-            "fine_inner": FINE_INNER,
-            "coarse_penalties": COARSE_PENALTIES,
-            "coarse_inner": COARSE_INNER,
-        },
-        answers={
-            "coarse_mse": Number(
-                NESTED_MSE,
-                [
-                    Mistake(
-                        "inner-score-reported",
-                        FLAT_MSE,
-                        "That is the search's own best score, from the rows that chose its "
-                        "winner. Report the mean of its outer scores.",
-                    ),
-                    Mistake(
-                        "sign-kept",
-                        -NESTED_MSE,
-                        "scikit-learn stores a loss with a minus sign. Take it off.",
-                    ),
-                ],
-                tolerance=0.001,
-                digits=4,
-            ),
-            "coarse_verdict": Choice(
-                "equivalent",
-                ["better", "worse", "equivalent", "undecided"],
-                [
-                    Mistake(
-                        "margin-unused",
-                        "undecided",
-                        "That is all that a test of *no gap* can say. The team agreed on a "
-                        "margin, so give it to `fl.compare` as `margin=`.",
-                    ),
-                    Mistake(
-                        "sign-as-verdict",
-                        "better",
-                        "The sign of a gap is not enough. Set the gap beside its standard error "
-                        "and the margin.",
-                    ),
-                ],
-            ),
-        },
-        hints=[
-            "Give `fl.evaluate` both searches, the table, `folds=night_folds` and the metric.",
-            "Lesson 08 showed how to turn a largest gap that matters into a verdict: "
-            '`fl.compare(scores, baseline="fine", margin=...)`.',
-        ],
-        explanation="The gap is shown to lie within the margin, which says more than "
-        '"undecided". So on this table the coarse search does the job with a fifth of the fits.',
-    ),
+    shortlist_fault,
+    cheap_enough,
     Function(
         "grouped_bootstrap",
         title="The bootstrap, by group",

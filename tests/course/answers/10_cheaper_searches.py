@@ -56,6 +56,18 @@ ANSWERS = {
             ("imputer_fits, pca_fits = 81, 117", "earlier-step-ignored"),
         ],
     },
+    "half_the_fits": {
+        "right": ["fits_with_cv, fits_without_cv, split_served = 1464, 1032, 3"],
+        "wrong": [
+            ("fits_with_cv = 1032", "written-cv-replaced"),
+            ("fits_with_cv, fits_without_cv = 1464, 24 * (7 * 12 + 1)", "pairs-twice"),
+            ("fits_with_cv, fits_without_cv = 1464, 24 * (7 * 12 + 1) / 2", "refits-shared"),
+            ("fits_with_cv, fits_without_cv = 1464, 3 * 28 * 12", "refit-forgotten"),
+            ("fits_with_cv, fits_without_cv = 1464, 276 * 12 + 24", "shared-across-repeats"),
+            ("fits_with_cv, fits_without_cv = 1464, 28 * 12 + 8", "repeats-forgotten"),
+            ("fits_with_cv, fits_without_cv, split_served = 1464, 1032, 7", "own-test-fold"),
+        ],
+    },
     "halving_survivors": {
         "right": [SURVIVORS.format(best_first=True, keep=ROUNDED_UP)],
         "wrong": [
