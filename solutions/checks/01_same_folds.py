@@ -6,16 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
-
-A, B = np.array([70, 79, 75, 84, 67]), np.array([74, 81, 80, 85, 75])
-(VAR_A, COV), (_, VAR_B) = np.cov(A, B)
-CLASS_SIZES = [47, 23, 8]
-SD_A, SD_B, SD_D = 0.03, 0.04, 0.02
-UNPAIRED_VARIANCE = SD_A**2 + SD_B**2
-COVARIANCE = (UNPAIRED_VARIANCE - SD_D**2) / 2
-PATIENTS, INCOMPLETE, K = 600, 150, 5
-COMPLETE = PATIENTS - INCOMPLETE
 
 
 def spread(value: float, *mistakes: Mistake, tolerance: float | None = None) -> Number:
@@ -33,10 +26,6 @@ def spread(value: float, *mistakes: Mistake, tolerance: float | None = None) -> 
 
 def root_of(variance: float) -> Mistake:
     return Mistake("sd-not-variance", variance**0.5, "That is the standard deviation. Square it.")
-
-
-def dealt(count: int) -> np.ndarray:
-    return np.bincount(np.arange(count) % K)
 
 
 def rare_class_tables(rng: np.random.Generator) -> list[dict[str, Any]]:
@@ -94,30 +83,48 @@ def fault_in_dealing(value: dict[str, Any], y: np.ndarray, k: int, seed: int) ->
     return None
 
 
-EXERCISES = [
-    Values(
+def five_scores(dice: Dice, by_split: list[int]) -> np.ndarray:
+    """A whole mean keeps the squares easy on paper."""
+    skill = dice.integer(-4, 4)
+    scores = [score + skill + dice.integer(-2, 2) for score in by_split]
+    scores[-1] += 2 - (sum(scores) + 2) % 5
+    return np.array(scores)
+
+
+def draw_scores(dice: Dice) -> dict[str, Any]:
+    by_split = dice.sample(range(66, 87), 5)
+    return {"scores_a": five_scores(dice, by_split), "scores_b": five_scores(dice, by_split)}
+
+
+@drawn(
+    draw_scores, scores_a=np.array([70, 79, 75, 84, 67]), scores_b=np.array([74, 81, 80, 85, 75])
+)
+def paired_variance(scores_a: np.ndarray, scores_b: np.ndarray) -> Values:
+    (var_a, cov), (_, var_b) = np.cov(scores_a, scores_b)
+    var_d = np.var(scores_b - scores_a, ddof=1)
+    return Values(
         "paired_variance",
-        title="The same steps",
+        title="Paired scores by hand",
         stars=1,
-        givens={"scores_a": A, "scores_b": B},
+        teaches=var_d >= 2 and 0.6 * max(var_a, var_b) < cov and max(var_a, var_b) < 100,
         answers={
-            "variance_a": spread(VAR_A, root_of(VAR_A)),
-            "variance_b": spread(VAR_B, root_of(VAR_B)),
+            "variance_a": spread(var_a, root_of(var_a)),
+            "variance_b": spread(var_b, root_of(var_b)),
             "covariance": spread(
-                COV,
+                cov,
                 Mistake(
                     "correlation-not-covariance",
-                    np.corrcoef(A, B)[0, 1],
+                    np.corrcoef(scores_a, scores_b)[0, 1],
                     "That is the correlation. Do not divide by the standard deviations.",
                 ),
             ),
             "variance_d": spread(
-                np.var(B - A, ddof=1),
-                Mistake("unpaired", VAR_A + VAR_B, "That leaves out the covariance."),
-                Mistake("covariance-once", VAR_A + VAR_B - COV, "Take the covariance off twice."),
+                var_d,
+                Mistake("unpaired", var_a + var_b, "That leaves out the covariance."),
+                Mistake("covariance-once", var_a + var_b - cov, "Take the covariance off twice."),
                 Mistake(
                     "covariance-added",
-                    VAR_A + VAR_B + 2 * COV,
+                    var_a + var_b + 2 * cov,
                     "You added the covariance term. Subtract it.",
                 ),
                 tolerance=0.11,  # a covariance rounded to three digits is taken off twice
@@ -129,40 +136,51 @@ EXERCISES = [
             "Divide each sum by J − 1.",
         ],
         explanation="Most of each model's variance is shared, so it cancels in the differences.",
-    ),
-    Values(
+    )
+
+
+def draw_classes(dice: Dice) -> dict[str, Any]:
+    sizes = [dice.integer(35, 70), dice.integer(16, 34), dice.integer(7, 15)]
+    return {"class_sizes": sizes, "n_folds": dice.integer(4, 6)}
+
+
+@drawn(draw_classes, class_sizes=[47, 23, 8], n_folds=5)
+def be_the_dealer(class_sizes: list[int], n_folds: int) -> Values:
+    def dealt(count: int) -> np.ndarray:
+        return np.bincount(np.arange(count) % n_folds)
+
+    return Values(
         "be_the_dealer",
         title="Be the dealer",
         stars=1,
-        givens={"class_sizes": CLASS_SIZES, "n_folds": K},
         answers={
             "fold_sizes": Number(
-                sum(map(dealt, CLASS_SIZES)),
+                sum(map(dealt, class_sizes)),
                 [
                     Mistake(
                         "dealt-together",
-                        dealt(sum(CLASS_SIZES)),
+                        dealt(sum(class_sizes)),
                         "That deals all rows in one go. `deal` restarts at fold 0 for each class.",
                     ),
                     Mistake(
                         "leftovers-dropped",
-                        [sum(size // K for size in CLASS_SIZES)] * K,
+                        [sum(size // n_folds for size in class_sizes)] * n_folds,
                         "Every row is tested once, so the leftovers need a fold too.",
                     ),
                 ],
             ),
             "largest_k": Number(
-                min(CLASS_SIZES),
+                min(class_sizes),
                 [
                     Mistake(
                         "largest-class",
-                        max(CLASS_SIZES),
+                        max(class_sizes),
                         "No fold is empty then, but many lack a class. Which runs out first?",
                     ),
                     *(
                         Mistake(
                             "one-off",
-                            min(CLASS_SIZES) + step,
+                            min(class_sizes) + step,
                             "Deal the rarest class into that many folds. Is there a row to spare, "
                             "or a fold without one?",
                         )
@@ -170,7 +188,7 @@ EXERCISES = [
                     ),
                     Mistake(
                         "number-of-classes",
-                        len(CLASS_SIZES),
+                        len(class_sizes),
                         "The limit comes from the size of a class, not from how many there are.",
                     ),
                 ],
@@ -183,60 +201,150 @@ EXERCISES = [
         ],
         explanation="Every class starts at fold 0, so the leftovers collect in the first folds. "
         "Each fold needs a row of the rarest class, so that class limits k.",
-    ),
-    Values(
+    )
+
+
+def draw_spreads(dice: Dice) -> dict[str, Any]:
+    return {
+        "sd_a": dice.uniform(0.025, 0.05, 3),
+        "sd_b": dice.uniform(0.025, 0.05, 3),
+        "sd_d": dice.uniform(0.015, 0.032, 3),
+    }
+
+
+@drawn(draw_spreads, sd_a=0.03, sd_b=0.04, sd_d=0.02)
+def worth_of_pairing(sd_a: float, sd_b: float, sd_d: float) -> Values:
+    unpaired_variance = sd_a**2 + sd_b**2
+    covariance = (unpaired_variance - sd_d**2) / 2
+    correlation, factor = covariance / (sd_a * sd_b), unpaired_variance / sd_d**2
+    return Values(
         "worth_of_pairing",
         title="What was the pairing worth?",
         stars=2,
-        givens={"sd_a": SD_A, "sd_b": SD_B, "sd_d": SD_D},
+        teaches=factor > 2.5 and correlation < 0.97,
         answers={
             "correlation": Number(
-                COVARIANCE / (SD_A * SD_B),
+                correlation,
                 [
                     Mistake(
                         "covariance-not-correlation",
-                        COVARIANCE,
+                        covariance,
                         "That is the covariance. Divide it by both standard deviations.",
                     ),
                     Mistake(
                         "covariance-once",
-                        2 * COVARIANCE / (SD_A * SD_B),
+                        2 * correlation,
                         "A correlation cannot exceed 1. The identity holds the covariance twice.",
                     ),
                 ],
             ),
             "times_as_many": Number(
-                UNPAIRED_VARIANCE / SD_D**2,
+                factor,
                 [
                     Mistake(
                         "ratio-of-sds",
-                        UNPAIRED_VARIANCE**0.5 / SD_D,
+                        factor**0.5,
                         "That compares standard deviations. More scores divide the *variance*.",
                     ),
                     *(
                         Mistake(
                             "made-whole",
-                            whole(UNPAIRED_VARIANCE / SD_D**2),
+                            whole(factor),
                             "Nearly. This is a factor, not a count, so keep its decimals.",
                         )
                         for whole in (math.floor, math.ceil)
                     ),
                     Mistake(
                         "sds-added",
-                        (SD_A + SD_B) ** 2 / SD_D**2,
+                        (sd_a + sd_b) ** 2 / sd_d**2,
                         "For unrelated scores the variances add, not the standard deviations.",
                     ),
                 ],
             ),
         },
         hints=[
-            "You know three of the four quantities in the identity for the variance of d.",
+            "You know three of the four quantities in lesson 01's identity for the variance of d.",
             "Solve it for the covariance, and turn that into a correlation. In the second study "
             "the covariance is zero: how many times larger is the variance of one difference?",
         ],
         explanation="Without pairing, these differences have several times the variance, "
         "and it takes that many times the data to make up for it.",
-    ),
+    )
+
+
+def draw_patients(dice: Dice) -> dict[str, Any]:
+    twenties = dice.integer(15, 250)
+    return {
+        "patients": 20 * twenties,
+        "incomplete": 20 * dice.integer(twenties // 8, twenties // 3),
+        "n_folds": dice.choice([4, 5, 10]),
+    }
+
+
+@drawn(draw_patients, patients=600, incomplete=150, n_folds=5)
+def different_rows(patients: int, incomplete: int, n_folds: int) -> Values:
+    complete = patients - incomplete
+    return Values(
+        "different_rows",
+        title="Find the fault",
+        stars=2,
+        answers={
+            "true_statements": Choice(
+                ["b", "c", "e"],
+                options="abcde",
+                mistakes=[
+                    Mistake(
+                        "seed-fixes-patients",
+                        ["a", "c", "e"],
+                        "A seed fixes a shuffle of row *positions*. Are these the same table?",
+                    ),
+                    Mistake(
+                        "only-pairing-lost",
+                        ["b", "e"],
+                        "More than the pairing is lost: one model never meets certain patients.",
+                    ),
+                    Mistake(
+                        "remedy-missed",
+                        ["b", "c"],
+                        "Both are true. Does either remedy give the two models the same rows?",
+                    ),
+                    Mistake(
+                        "repeats-cure-bias",
+                        ["b", "c", "d", "e"],
+                        "Repeats average out the dealing. They never bring back dropped rows.",
+                    ),
+                ],
+            ),
+            "shared_patients": Number(
+                complete / n_folds / n_folds,
+                [
+                    Mistake(
+                        "whole-fold",
+                        complete / n_folds,
+                        "That is the SVM's whole fold. How many of them land in the other's?",
+                    ),
+                    Mistake(
+                        "dropped-rows-counted",
+                        patients / n_folds / n_folds,
+                        "Only complete rows can be in the SVM's fold.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "How many rows does `cv` shuffle in each of the two calls, and who are they?",
+            "Find the size of the SVM's first fold. Each of its patients is equally likely "
+            "to be in any of the folds that boosting was given.",
+        ],
+        explanation="Dropping rows for one model changes both the folds and the patients. "
+        "Give both models the same rows; lesson 02 shows how to fill the holes fairly.",
+    )
+
+
+EXERCISES = [
+    paired_variance,
+    be_the_dealer,
+    worth_of_pairing,
     Function(
         "chance_of_none",
         title="A fold with nobody ill",
@@ -271,62 +379,7 @@ EXERCISES = [
         explanation="It is the share of all possible folds that use common rows only. "
         "Stratifying makes it zero, given at least as many rare rows as folds.",
     ),
-    Values(
-        "different_rows",
-        title="Find the fault",
-        stars=2,
-        givens={"patients": PATIENTS, "incomplete": INCOMPLETE, "n_folds": K},
-        answers={
-            "true_statements": Choice(
-                ["b", "c", "e"],
-                options="abcde",
-                mistakes=[
-                    Mistake(
-                        "seed-fixes-patients",
-                        ["a", "c", "e"],
-                        "A seed fixes a shuffle of row *positions*. Are these the same table?",
-                    ),
-                    Mistake(
-                        "only-pairing-lost",
-                        ["b", "e"],
-                        "More than the pairing is lost: one model never meets certain patients.",
-                    ),
-                    Mistake(
-                        "remedy-missed",
-                        ["b", "c"],
-                        "Both are true. Does either remedy give the two models the same rows?",
-                    ),
-                    Mistake(
-                        "repeats-cure-bias",
-                        ["b", "c", "d", "e"],
-                        "Repeats average out the dealing. They never bring back dropped rows.",
-                    ),
-                ],
-            ),
-            "shared_patients": Number(
-                COMPLETE / K / K,
-                [
-                    Mistake(
-                        "whole-fold",
-                        COMPLETE / K,
-                        "That is the SVM's whole fold. How many of them land in the other's?",
-                    ),
-                    Mistake(
-                        "dropped-rows-counted",
-                        PATIENTS / K / K,
-                        "Only complete rows can be in the SVM's fold.",
-                    ),
-                ],
-            ),
-        },
-        hints=[
-            "How many rows does `cv` shuffle in each of the two calls, and who are they?",
-            "Find the size of the SVM's first fold. Each of its patients is equally likely "
-            "to be in any of the folds that boosting was given.",
-        ],
-        explanation="Dropping rows for one model changes both the folds and the patients. "
-        "Give both models the same rows; the next lesson shows how to fill the holes fairly.",
-    ),
+    different_rows,
     Function(
         "even_folds",
         title="A better dealer",
