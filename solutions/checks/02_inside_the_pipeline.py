@@ -14,21 +14,10 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.folds import stratified_folds
-
-P, Q = [1, 0, 0, 0], [1, 1, 1, 1, 1, 0]
-TRAINING_LABELS: dict[str, list[int]] = {"P": P, "Q": Q, "R": []}
-TEST_LABEL = {"P": 1, "Q": 0, "R": 0}
-LEAKY_CODES = [np.mean([*TRAINING_LABELS[shop], label]) for shop, label in TEST_LABEL.items()]
-
-HONEST, FRAUDS, APPEARANCES, K = 150, 50, 3, 5
-ROWS, COPIES = HONEST + FRAUDS * APPEARANCES, APPEARANCES - 1
-FOLD = ROWS // K
-
-
-def honest_codes(unseen: float | np.floating) -> list[float]:
-    return [float(code) for code in (np.mean(P), np.mean(Q), unseen)]
 
 
 def with_holes(table: np.ndarray, holes: int, rng: np.random.Generator) -> np.ndarray:
@@ -107,29 +96,49 @@ def leaky_accuracy(m: int, tie: float = 0.5) -> float:
     return binom.pmf(agreeing - 1, m - 1, 0.5) @ np.heaviside(agreeing - m / 2, tie)
 
 
-EXERCISES = [
-    Values(
+def draw_shops(dice: Dice) -> dict[str, Any]:
+    sizes = dice.sample(range(3, 10), 2)
+    p, q = ([dice.integer(0, 1) for _ in range(size)] for size in sizes)
+    return {
+        "training_labels": {"P": p, "Q": q, "R": []},
+        "test_label": {shop: dice.integer(0, 1) for shop in "PQR"},
+    }
+
+
+@drawn(
+    draw_shops,
+    training_labels={"P": [1, 0, 0, 0], "Q": [1, 1, 1, 1, 1, 0], "R": []},
+    test_label={"P": 1, "Q": 0, "R": 0},
+)
+def shop_codes(training_labels: dict[str, list[int]], test_label: dict[str, int]) -> Values:
+    p, q = training_labels["P"], training_labels["Q"]
+    leaky = [np.mean([*training_labels[shop], label]) for shop, label in test_label.items()]
+
+    def honest_codes(unseen: float | np.floating) -> list[float]:
+        return [float(code) for code in (np.mean(p), np.mean(q), unseen)]
+
+    return Values(
         "shop_codes",
-        title="The same steps",
+        title="Leaky and honest codes",
         stars=1,
-        givens={"training_labels": TRAINING_LABELS, "test_label": TEST_LABEL},
+        teaches=len(set(p)) == len(set(q)) == 2,
         answers={
             "leaky_codes": Number(
-                LEAKY_CODES,
+                leaky,
                 [
                     Mistake(
                         "honest-not-leaky",
-                        honest_codes(np.mean(P + Q)),
+                        honest_codes(np.mean(p + q)),
                         "Those are the honest codes. The leaky ones count the test label too.",
                     )
                 ],
             ),
             "honest_codes": Number(
-                honest_codes(np.mean(P + Q)),
+                honest_codes(np.mean(p + q)),
                 [
                     Mistake(
                         "fallback-leaks",
-                        honest_codes(np.mean([*P, *Q, *TEST_LABEL.values()])),
+                        honest_codes(np.mean([*p, *q, *test_label.values()])),
                         "R's fallback counts the test labels. Use the training labels only.",
                     ),
                     Mistake(
@@ -144,7 +153,7 @@ EXERCISES = [
                     ),
                     Mistake(
                         "mean-of-codes",
-                        honest_codes((np.mean(P) + np.mean(Q)) / 2),
+                        honest_codes((np.mean(p) + np.mean(q)) / 2),
                         "For R, average over the training rows, not over the shops.",
                     ),
                 ],
@@ -157,7 +166,170 @@ EXERCISES = [
             "or all training labels if it has none.",
         ],
         explanation="Each leaky code has moved from the honest one towards its own test label.",
-    ),
+    )
+
+
+def draw_payments(dice: Dice) -> dict[str, Any]:
+    frauds, percent = 100 * dice.integer(1, 4), dice.integer(10, 95)
+    appearances, n_folds = dice.integer(3, 4), dice.integer(3, 5)
+    fraud_rows = frauds + frauds * percent // 100 * (appearances - 1)
+    return {
+        "honest": 60 * dice.integer(30, 80) - fraud_rows % 60,  # so that the folds are equal
+        "frauds": frauds,
+        "copied_share": percent / 100,
+        "appearances": appearances,
+        "n_folds": n_folds,
+    }
+
+
+@drawn(draw_payments, honest=150, frauds=50, copied_share=1.0, appearances=3, n_folds=5)
+def copied_frauds(
+    honest: int, frauds: int, copied_share: float, appearances: int, n_folds: int
+) -> Values:
+    copied, copies = round(frauds * copied_share), appearances - 1
+    fraud_rows = frauds + copied * copies
+    rows, has_copies = honest + fraud_rows, copied * appearances / fraud_rows
+    in_training = 1 - math.comb(rows // n_folds - 1, copies) / math.comb(rows - 1, copies)
+    miscounts = [
+        Mistake("all-frauds-copied", in_training, "Some frauds were never copied."),
+        Mistake(
+            "frauds-not-rows",
+            copied_share * in_training,
+            "You pick a row, and a fraud that was copied has several rows.",
+        ),
+    ]
+    return Values(
+        "copied_frauds",
+        title="Find the fault",
+        stars=2,
+        answers={
+            "caught_for_free": Number(
+                has_copies * in_training,
+                [
+                    Mistake(
+                        "one-copy",
+                        has_copies * (1 - 1 / n_folds),
+                        f"That is the chance for one copy. There are {copies}, and any will do.",
+                    ),
+                    Mistake(
+                        "both-copies",
+                        has_copies * (1 - 1 / n_folds) ** copies,
+                        "That is the chance that all copies are in training. One is enough.",
+                    ),
+                    Mistake(
+                        "three-copies",
+                        has_copies * (1 - 1 / n_folds**appearances),
+                        f"One of the {appearances} rows is the test row itself, so only "
+                        f"{copies} others remain.",
+                    ),
+                    *(miscounts if copied < frauds else []),
+                ],
+                # The copies may be taken to fall independently, and the result is rounded.
+                tolerance=max(1.5 / rows, 0.001),
+            ),
+            "remedy": Choice(
+                "b",
+                options="abcd",
+                mistakes=[
+                    Mistake("more-folds", "a", "More folds put even more copies in training."),
+                    Mistake("stratify", "c", "That evens the class mix; copies still part ways."),
+                    Mistake("other-model", "d", "The copies would still be among the neighbours."),
+                ],
+            ),
+        },
+        hints=[
+            "Say that the row has copies. Where must they all be for it to have none in training?",
+            "Find the chance that they all land in its own fold, and take that from one. "
+            "Multiply by the share of the fraud rows that have copies.",
+        ],
+        explanation="1-NN finds the copy at distance zero, so it would catch these frauds even "
+        "in pure noise. Resampling belongs after the split, on the training rows.",
+    )
+
+
+def draw_study(dice: Dice) -> dict[str, Any]:
+    return {
+        "study_rows": dice.integer(8, 11),
+        "held_out": dice.integer(2, 4),
+        "coin_columns": 500 * dice.integer(16, 80),
+    }
+
+
+@drawn(draw_study, study_rows=10, held_out=3, coin_columns=20_000)
+def perfect_by_chance(study_rows: int, held_out: int, coin_columns: int) -> Values:
+    on_all, on_training = coin_columns / 2**study_rows, coin_columns / 2 ** (study_rows - held_out)
+    return Values(
+        "perfect_by_chance",
+        title="Perfect by chance",
+        stars=2,
+        answers={
+            "perfect_on_all": Number(
+                on_all,
+                [
+                    Mistake(
+                        "chance-not-count",
+                        1 / 2**study_rows,
+                        "That is the chance for one column. How many columns get a try?",
+                    ),
+                    Mistake(
+                        "opposites-counted",
+                        2 * on_all,
+                        "A column that is the opposite of the label does not count here.",
+                    ),
+                ],
+            ),
+            "perfect_on_training": Number(
+                on_training,
+                [
+                    Mistake(
+                        "test-rows-matched",
+                        on_all,
+                        "These columns need to match on the training rows only.",
+                    )
+                ],
+            ),
+            "leaky_score": Number(
+                1.0,
+                [
+                    Mistake(
+                        "no-leak",
+                        0.5,
+                        "That is its accuracy on new patients. What do you already know about "
+                        "this column on the test rows?",
+                    )
+                ],
+            ),
+            "honest_score": Number(
+                0.5,
+                [
+                    Mistake(
+                        "training-score",
+                        1.0,
+                        "That is its accuracy on the training rows. The tosses on the test rows "
+                        "had no part in the choice.",
+                    ),
+                    Mistake(
+                        "all-right-not-share",
+                        1 / 2**held_out,
+                        "That is the chance of getting every test row right. Accuracy is the "
+                        "share of rows that are right.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "A column matches the label on one row with chance one half. What about on every row?",
+            "Multiply that chance by the number of columns. For the two scores, ask whether the "
+            "test rows helped to choose the column.",
+        ],
+        explanation=f"About {on_training:.0f} columns look perfect on the training rows, and luck "
+        f"keeps about {on_all:.0f} of them perfect on the test rows. Selecting on all rows picks "
+        "just those, so pure noise gets a perfect test score.",
+    )
+
+
+EXERCISES = [
+    shop_codes,
     Values(
         "inside_or_anywhere",
         title="Inside or anywhere?",
@@ -312,50 +484,7 @@ EXERCISES = [
         explanation="A pipeline protects only the steps inside it. "
         "The table handed to cross-validation should be the raw one.",
     ),
-    Values(
-        "copied_frauds",
-        title="Find the fault",
-        stars=2,
-        givens={"honest": HONEST, "frauds": FRAUDS, "appearances": APPEARANCES, "n_folds": K},
-        answers={
-            "caught_for_free": Number(
-                1 - math.comb(FOLD - 1, COPIES) / math.comb(ROWS - 1, COPIES),
-                [
-                    Mistake(
-                        "one-copy",
-                        1 - FOLD / ROWS,
-                        "That is the chance for one copy. There are two, and either will do.",
-                    ),
-                    Mistake(
-                        "both-copies",
-                        (1 - FOLD / ROWS) ** COPIES,
-                        "That is the chance that both copies are in training. One is enough.",
-                    ),
-                    Mistake(
-                        "three-copies",
-                        1 - (FOLD / ROWS) ** APPEARANCES,
-                        "One of the three rows is the test row itself. Two others remain.",
-                    ),
-                ],
-                tolerance=0.005,
-            ),
-            "remedy": Choice(
-                "b",
-                options="abcd",
-                mistakes=[
-                    Mistake("more-folds", "a", "More folds put even more copies in training."),
-                    Mistake("stratify", "c", "That evens the class mix; copies still part ways."),
-                    Mistake("other-model", "d", "The copies would still be among the neighbours."),
-                ],
-            ),
-        },
-        hints=[
-            "The test row has two copies. Where must both be for it to have none in training?",
-            "Find the chance that both land in its own fold, and take that from one.",
-        ],
-        explanation="1-NN finds the copy at distance zero, so it would catch these frauds even "
-        "in pure noise. Resampling belongs after the split, on the training rows.",
-    ),
+    copied_frauds,
     Function(
         "leaky_accuracy",
         title="The size of a leak, exactly",
@@ -394,4 +523,5 @@ EXERCISES = [
         explanation="The row's own vote tips every close election in its category. "
         "The advantage fades slowly, like one over the square root of m.",
     ),
+    perfect_by_chance,
 ]

@@ -84,4 +84,15 @@ ANSWERS = {
             ("def leaky_accuracy(m): return (m + 1) / (2 * m)", "mean-code"),
         ],
     },
+    "perfect_by_chance": {
+        "right": [
+            "perfect_on_all, perfect_on_training, leaky_score, honest_score = 19.5, 156, 1, '50%'"
+        ],
+        "wrong": [
+            ("perfect_on_all = 0.5**10", "chance-not-count"),
+            ("perfect_on_training = 19.5", "test-rows-matched"),
+            ("leaky_score = 0.5", "no-leak"),
+            ("honest_score = 1 / 8", "all-right-not-share"),
+        ],
+    },
 }
