@@ -6,22 +6,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
-
-SIX = np.array([7, -2, 4, 6, 0, 3])
-GAP, SD, ROOT_J = SIX.mean(), SIX.std(ddof=1), math.sqrt(len(SIX))
-SE, CRITICAL = SD / ROOT_J, stats.t.ppf(0.975, len(SIX) - 1)
-
-PILOT_SETS, PILOT_SE, WANTED_SE = 9, 1.2, 0.3
 
 PAPER_SETS, PAPER_GAP, PAPER_SE = 20, 1.4, 0.6
 PAPER_INTERVAL = stats.t.interval(0.95, PAPER_SETS - 1, PAPER_GAP, PAPER_SE)
 PAPER_P = 2 * stats.t.sf(PAPER_GAP / PAPER_SE, PAPER_SETS - 1)
-
-IDEAS, REAL_IDEAS, ALPHA, POWER = 200, 20, 0.05, 0.6
-FALSE_ALARMS, FOUND = (IDEAS - REAL_IDEAS) * ALPHA, REAL_IDEAS * POWER
 
 STUDIES = 5000
 SHARE_TOLERANCE = 5 * math.sqrt(0.25 / STUDIES)  # five Monte Carlo errors of any simulated share
@@ -60,116 +53,152 @@ def accuracy_coverage(
     return stats.binom.pmf(right, n, true_accuracy) @ covers
 
 
-EXERCISES = [
-    Values(
+def draw_differences(dice: Dice) -> dict[str, Any]:
+    """A whole mean keeps the squares easy on paper."""
+    wins = range(dice.integer(9, 20))
+    first = [dice.integer(-4, -1), *(dice.choice(wins) for _ in range(4))]
+    last = dice.choice([value for value in wins if (sum(first) + value) % 6 == 0])
+    return {"six_differences": np.array(dice.sample([*first, last]))}
+
+
+@drawn(draw_differences, six_differences=np.array([7, -2, 4, 6, 0, 3]))
+def t_by_hand(six_differences: np.ndarray) -> Values:
+    J, gap, sd = len(six_differences), six_differences.mean(), six_differences.std(ddof=1)
+    se, critical = sd / math.sqrt(J), special.stdtrit(J - 1, 0.975)
+    t = gap / se
+    significant = bool(t > critical)
+    survives_rounding = Number(t).same(round(gap / round(se, 2), 2), t)
+    return Values(
         "t_by_hand",
-        title="The same steps",
+        title="A t-test by hand",
         stars=1,
-        givens={"six_differences": SIX},
+        teaches=t > 2.05 and abs(t - critical) > 0.1 and survives_rounding,
         answers={
             "gap": Number(
-                GAP,
+                gap,
                 [
                     Mistake(
-                        "sign-dropped", np.abs(SIX).mean(), "A negative difference keeps its sign."
+                        "sign-dropped",
+                        np.abs(six_differences).mean(),
+                        "A negative difference keeps its sign.",
                     )
                 ],
             ),
             "standard_error": Number(
-                SE,
+                se,
                 [
                     Mistake(
                         "sd-not-se",
-                        SD,
+                        sd,
                         "That is the standard deviation of single differences. Divide it by √J.",
                     ),
                     Mistake(
                         "divides-by-j",
-                        SIX.std() / ROOT_J,
+                        six_differences.std() / math.sqrt(J),
                         "The variance divides by J − 1, so pass `ddof=1` to NumPy.",
                     ),
-                    Mistake("no-root", SD / len(SIX), "Divide s by the square root of J."),
+                    Mistake("no-root", sd / J, "Divide s by the square root of J."),
                     Mistake(
                         "root-of-df",
-                        SD / math.sqrt(len(SIX) - 1),
+                        sd / math.sqrt(J - 1),
                         "J − 1 belongs in the variance only. Divide s by the root of J itself.",
                     ),
                 ],
             ),
             "t_statistic": Number(
-                GAP / SE,
-                [Mistake("gap-over-sd", GAP / SD, "Divide the gap by its standard error.")],
+                t,
+                [Mistake("gap-over-sd", gap / sd, "Divide the gap by its standard error.")],
             ),
             "lower_end": Number(
-                GAP - CRITICAL * SE,
+                gap - critical * se,
                 [
                     Mistake(
                         "normal-critical-value",
-                        GAP - 1.96 * SE,
+                        gap - 1.96 * se,
                         "1.96 is for the normal distribution. Six differences need Student's t.",
                     ),
                     *(
                         Mistake(
                             "wrong-df",
-                            GAP - stats.t.ppf(0.975, df) * SE,
+                            gap - special.stdtrit(df, 0.975) * se,
                             "Count the degrees of freedom again: one fewer than the differences.",
                         )
-                        for df in (len(SIX) - 2, len(SIX))
+                        for df in (J - 2, J)
                     ),
                     Mistake(
                         "one-tail",
-                        GAP - stats.t.ppf(0.95, len(SIX) - 1) * SE,
+                        gap - special.stdtrit(J - 1, 0.95) * se,
                         "A 95% interval leaves 2.5% in each tail, so ask `ppf` for 0.975.",
                     ),
                 ],
                 tolerance=0.02,  # the standard error and the critical value may both be rounded
             ),
             "is_significant": Number(
-                bool(GAP > CRITICAL * SE),
-                [Mistake("two-is-enough", True, "Does your interval leave out zero?")],
+                significant,
+                [
+                    Mistake(
+                        "interval-misread" if significant else "two-is-enough",
+                        not significant,
+                        "Does your interval leave out zero?",
+                    )
+                ],
             ),
         },
         hints=[
-            "Follow the worked example: the mean, the squared deviations, s, and then s over √J.",
+            "Find the mean, the squared deviations, s, and then s over √J.",
             "The critical value is `stats.t.ppf(0.975, df)`, where `df` is J − 1. The interval "
             "reaches that many standard errors to each side of the gap.",
         ],
-        explanation="The gap is more than two standard errors from zero, but with five degrees "
-        "of freedom that is not enough, so the interval still holds zero.",
-    ),
-    Values(
+        explanation=f"The gap is {t:.2f} standard errors from zero. With five degrees of freedom "
+        f"two are not enough: it takes {critical:.2f}, so the interval "
+        f"{'leaves out' if significant else 'still holds'} zero.",
+    )
+
+
+def draw_pilot(dice: Dice) -> dict[str, Any]:
+    wanted = dice.uniform(0.15, 0.6, 2)
+    return {
+        "pilot_sets": dice.choice([4, 9, 16, 25, 36]),
+        "pilot_se": round(wanted * dice.integer(2, 6), 2),
+        "wanted_se": wanted,
+    }
+
+
+@drawn(draw_pilot, pilot_sets=9, pilot_se=1.2, wanted_se=0.3)
+def sets_needed(pilot_sets: int, pilot_se: float, wanted_se: float) -> Values:
+    shrink = pilot_se / wanted_se
+    return Values(
         "sets_needed",
         title="How many test sets?",
         stars=1,
-        givens={"pilot_sets": PILOT_SETS, "pilot_se": PILOT_SE, "wanted_se": WANTED_SE},
         answers={
             "pilot_sd": Number(
-                PILOT_SE * math.sqrt(PILOT_SETS),
+                pilot_se * math.sqrt(pilot_sets),
                 [
                     Mistake(
                         "divided-again",
-                        PILOT_SE / math.sqrt(PILOT_SETS),
+                        pilot_se / math.sqrt(pilot_sets),
                         "The standard error has already been divided by √J. Undo that.",
                     ),
-                    Mistake("no-root", PILOT_SE * PILOT_SETS, "The formula has the root of J."),
+                    Mistake("no-root", pilot_se * pilot_sets, "The formula has the root of J."),
                 ],
             ),
             "sets_needed": Number(
-                PILOT_SETS * (PILOT_SE / WANTED_SE) ** 2,
+                pilot_sets * shrink**2,
                 [
                     Mistake(
                         "in-proportion",
-                        PILOT_SETS * PILOT_SE / WANTED_SE,
+                        pilot_sets * shrink,
                         "The standard error falls with the square root of J, not with J itself.",
                     ),
                     Mistake(
                         "factor-only",
-                        (PILOT_SE / WANTED_SE) ** 2,
+                        shrink**2,
                         "That is how many *times* more test sets you need. How many is that?",
                     ),
                     Mistake(
                         "extra-sets-only",
-                        PILOT_SETS * (PILOT_SE / WANTED_SE) ** 2 - PILOT_SETS,
+                        pilot_sets * shrink**2 - pilot_sets,
                         "That is how many to add. Count the pilot's test sets too.",
                     ),
                 ],
@@ -180,9 +209,84 @@ EXERCISES = [
             "Solve for s with the pilot's numbers, then solve for J with the standard error "
             "that you want.",
         ],
-        explanation="Precision is expensive: a quarter of the standard error takes sixteen times "
-        "the data.",
-    ),
+        explanation=f"Precision is expensive: dividing the standard error by {shrink:.0f} takes "
+        f"{shrink**2:.0f} times the data.",
+    )
+
+
+def draw_year(dice: Dice) -> dict[str, Any]:
+    return {
+        "ideas": 20 * dice.integer(6, 25),
+        "real_ideas": 5 * dice.integer(2, 10),
+        "team_alpha": dice.choice([0.05, 0.1]),
+        "team_power": dice.choice([0.3, 0.4, 0.6, 0.7, 0.8]),
+    }
+
+
+@drawn(draw_year, ideas=200, real_ideas=20, team_alpha=0.05, team_power=0.6)
+def real_discoveries(ideas: int, real_ideas: int, team_alpha: float, team_power: float) -> Values:
+    false_alarms, found = (ideas - real_ideas) * team_alpha, real_ideas * team_power
+    return Values(
+        "real_discoveries",
+        title="How many discoveries are real?",
+        stars=2,
+        teaches=false_alarms > found / 3,
+        answers={
+            "false_alarms": Number(
+                false_alarms,
+                [
+                    Mistake(
+                        "all-ideas-null",
+                        ideas * team_alpha,
+                        "Only an idea that does nothing can give a false alarm.",
+                    )
+                ],
+            ),
+            "misses": Number(
+                real_ideas - found,
+                [
+                    Mistake(
+                        "found-not-missed",
+                        found,
+                        "That many real effects are found. A type II error is one that is not.",
+                    )
+                ],
+            ),
+            "share_false": Number(
+                false_alarms / (false_alarms + found),
+                [
+                    Mistake(
+                        "alpha-is-share-false",
+                        team_alpha,
+                        "That is the share of *useless ideas* that come out significant. You "
+                        "need the share of *significant results* that are useless.",
+                    ),
+                    Mistake(
+                        "share-of-all-ideas",
+                        false_alarms / ideas,
+                        "Divide by the number of significant results, not of ideas.",
+                    ),
+                    Mistake(
+                        "power-ignored",
+                        false_alarms / (false_alarms + real_ideas),
+                        "Not every real effect comes out significant.",
+                    ),
+                ],
+            ),
+        },
+        hints=[
+            "Draw the table of the two kinds of error, and put a number of ideas in each cell.",
+            "The significance level applies to the ideas that do nothing, and the power to the "
+            "others. The significant results come from both groups.",
+        ],
+        explanation="When few ideas are real and the power is modest, a large share of the "
+        "significant results are false alarms, though every test keeps its significance level.",
+    )
+
+
+EXERCISES = [
+    t_by_hand,
+    sets_needed,
     Values(
         "reading_a_result",
         title="Find the fault",
@@ -321,60 +425,5 @@ EXERCISES = [
         "and wrong rows. A very good model often gets a small test set all right, and the "
         "interval then has no width and misses the truth.",
     ),
-    Values(
-        "real_discoveries",
-        title="How many discoveries are real?",
-        stars=2,
-        givens={"ideas": IDEAS, "real_ideas": REAL_IDEAS, "team_alpha": ALPHA, "team_power": POWER},
-        answers={
-            "false_alarms": Number(
-                FALSE_ALARMS,
-                [
-                    Mistake(
-                        "all-ideas-null",
-                        IDEAS * ALPHA,
-                        "Only an idea that does nothing can give a false alarm.",
-                    )
-                ],
-            ),
-            "misses": Number(
-                REAL_IDEAS - FOUND,
-                [
-                    Mistake(
-                        "found-not-missed",
-                        FOUND,
-                        "That many real effects are found. A type II error is one that is not.",
-                    )
-                ],
-            ),
-            "share_false": Number(
-                FALSE_ALARMS / (FALSE_ALARMS + FOUND),
-                [
-                    Mistake(
-                        "alpha-is-share-false",
-                        ALPHA,
-                        "That is the share of *useless ideas* that come out significant. You "
-                        "need the share of *significant results* that are useless.",
-                    ),
-                    Mistake(
-                        "share-of-all-ideas",
-                        FALSE_ALARMS / IDEAS,
-                        "Divide by the number of significant results, not of ideas.",
-                    ),
-                    Mistake(
-                        "power-ignored",
-                        FALSE_ALARMS / (FALSE_ALARMS + REAL_IDEAS),
-                        "Not every real effect comes out significant.",
-                    ),
-                ],
-            ),
-        },
-        hints=[
-            "Draw the table of the two kinds of error, and put a number of ideas in each cell.",
-            "The significance level applies to the ideas that do nothing, and the power to the "
-            "others. The significant results come from both groups.",
-        ],
-        explanation="When few ideas are real and the power is modest, a large share of the "
-        "significant results are false alarms, though every test keeps its significance level.",
-    ),
+    real_discoveries,
 ]
