@@ -1,58 +1,19 @@
 """Checks for lesson 05."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binom
 from sklearn.datasets import make_regression
-from sklearn.model_selection import KFold
 
+import fairlib as fl
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
-from fairlib.folds import shuffled_folds
 from fairlib.simulation import LeastSquares, Sample, quick_scores
-
-COLOUR_SHARES = {"red": 0.5, "green": 0.4, "blue": 0.1}
-SHARES = np.array(list(COLOUR_SHARES.values()))
-AGREE = SHARES @ SHARES  # the chance that two rows have the same label
-LEAST_SHARE = 0.93
-FEWEST_FOLDS = math.ceil(1 / (1 - LEAST_SHARE))
-
-CURVE_ROWS, ALL_ROWS = [50, 100, 200], 300
-ERROR_RATES = [0.310, 0.230, 0.180]
-FIRST_DROP, SECOND_DROP = -np.diff(ERROR_RATES)
-EXPONENT = math.log2(FIRST_DROP / SECOND_DROP)
-LIMIT = ERROR_RATES[2] - SECOND_DROP / (2**EXPONENT - 1)
-SHRINKAGE = (CURVE_ROWS[2] / ALL_ROWS) ** EXPONENT
-
-RECIPE = {"n_samples": 75, "n_features": 45, "n_informative": 45, "noise": 300, "random_state": 2}
-TARGET_UNIT, PENALTIES = 100, [0.3, 1, 3, 10, 30, 100]
-INNER_K, OUTER_K, REPEATS = 4, 5, 3
-ROWS = RECIPE["n_samples"]
-TRAINING_ROWS = ROWS - ROWS // OUTER_K
-
-
-def ridge_study() -> tuple[float, float, float, float]:
-    """Mean squared errors: the plain line's, and ridge's flat, nested and scored-again ones."""
-    X, y = make_regression(**RECIPE)
-    table, folds = Sample(X, y / TARGET_UNIT), shuffled_folds(y, OUTER_K, REPEATS)
-    ridges = [LeastSquares(penalty=penalty) for penalty in PENALTIES]
-
-    def mse(model: LeastSquares, splits: Any) -> float:
-        return -quick_scores(model, table, splits).mean()
-
-    def search(rows: NDArray) -> tuple[LeastSquares, float]:
-        splits = [(rows[a], rows[b]) for a, b in KFold(INNER_K).split(rows)]
-        return min(((ridge, mse(ridge, splits)) for ridge in ridges), key=lambda tried: tried[1])
-
-    winner, flat = search(np.arange(ROWS))
-    nested = np.mean([mse(search(train)[0], [(train, test)]) for train, test in folds])
-    return mse(LeastSquares(), folds), flat, float(nested), mse(winner, folds)
-
-
-PLAIN_MSE, FLAT_MSE, NESTED_MSE, AGAIN_MSE = ridge_study()
 
 
 def paired_studies(rng: np.random.Generator) -> list[dict[str, Any]]:
@@ -167,45 +128,55 @@ def within_monte_carlo_error(value: Any, **case: Any) -> Mistake | None:
     )
 
 
-EXERCISES = [
-    Values(
+def draw_colours(dice: Dice) -> dict[str, Any]:
+    most = dice.integer(45, 88)
+    least = dice.integer(2, (100 - most) // 2)
+    shares = dice.sample([most / 100, (100 - most - least) / 100, least / 100])
+    return {"colour_shares": dict(zip(["red", "green", "blue"], shares, strict=True))}
+
+
+@drawn(draw_colours, colour_shares={"red": 0.5, "green": 0.4, "blue": 0.1})
+def read_the_table(colour_shares: dict[str, float]) -> Values:
+    shares = np.array(list(colour_shares.values()))
+    agree = shares @ shares  # the chance that two rows have the same label
+    return Values(
         "read_the_table",
         title="Three labels",
         stars=1,
-        givens={"colour_shares": COLOUR_SHARES},
         answers={
             "chance_of_zero": Number(
-                1 - AGREE,
+                1 - agree,
                 [
-                    Mistake("labels-agree", AGREE, "That is the chance that the labels agree."),
+                    Mistake("labels-agree", agree, "That is the chance that the labels agree."),
                     Mistake(
                         "one-order",
-                        (1 - AGREE) / 2,
+                        (1 - agree) / 2,
                         "Red then green and green then red are two data sets. Count both.",
                     ),
                     Mistake(
                         "equal-shares",
-                        1 - 1 / len(SHARES),
+                        1 - 1 / len(shares),
                         "The nine data sets are not equally likely. Multiply the shares.",
                     ),
                 ],
             ),
             "mean_nested": Number(
-                AGREE,
+                agree,
                 [
                     Mistake(
                         "best-candidate",
-                        SHARES.max(),
-                        "That is the best candidate's accuracy. One row often picks another.",
+                        shares.max(),
+                        "That is the best candidate's accuracy. One row can pick another.",
                     )
                 ],
+                tolerance=0.0006,
             ),
             "mean_flat": Number(
-                AGREE + (1 - AGREE) / 2,
+                agree + (1 - agree) / 2,
                 [
                     Mistake(
                         "mean-candidate",
-                        AGREE + (1 - AGREE) / len(SHARES),
+                        agree + (1 - agree) / len(shares),
                         "When the labels differ, the best candidate gets one of the *two* rows "
                         "right, however many candidates there are.",
                     )
@@ -218,67 +189,324 @@ EXERCISES = [
             "both splits miss, while the best candidate gets one row of the two right.",
         ],
         explanation="The mean nested score is below the best candidate's accuracy, because the "
-        "procedure often chooses badly. The mean flat score is above it, which no model can be.",
-    ),
-    Values(
+        "procedure sometimes chooses badly. The mean flat score is above it, which no "
+        "model can be.",
+    )
+
+
+CLAIMS = [
+    "The nested score is unbiased even if the inner loop has only two folds and often chooses "
+    "badly.",
+    "The nested score is unbiased for the true score of the best candidate in the grid.",
+    "The score of the first outer fold alone is unbiased for the same estimand as the nested "
+    "score.",
+    "The nested score is never above the true score of the shipped model.",
+    "Adding a thousand useless candidates may change the estimand, but adds no bias.",
+]
+
+
+def draw_claims(dice: Dice) -> dict[str, Any]:
+    return {"claims": dice.sample(CLAIMS), "least_share": dice.uniform(0.89, 0.985, 3)}
+
+
+@drawn(draw_claims, claims=CLAIMS, least_share=0.93)
+def promises(claims: list[str], least_share: float) -> Values:
+    poor_search, best, one_fold, shipped, big_grid = ("abcde"[claims.index(c)] for c in CLAIMS)
+    true = [poor_search, one_fold, big_grid]
+    folds = 1 / (1 - least_share)
+    return Values(
         "promises",
         title="What the theorem promises",
         stars=1,
-        givens={"least_share": LEAST_SHARE},
+        teaches=0.1 < folds % 1 < 0.9,
         answers={
             "promises": Choice(
-                ["a", "c", "e"],
+                sorted(true),
                 list("abcde"),
                 [
                     Mistake(
                         "best-candidate",
-                        list("abce"),
+                        [*true, best],
                         "The search does not always find the best candidate, and the estimand "
                         "includes its wrong choices.",
                     ),
                     Mistake(
                         "always-pessimistic",
-                        list("acde"),
-                        "The pessimism holds on average at most. Many teams in the scatter plot "
-                        "lie to the right of the diagonal.",
+                        [*true, shipped],
+                        "The pessimism holds on average at most. Many teams in lesson 05's scatter "
+                        "plot lie to the right of the diagonal.",
                     ),
                     Mistake(
                         "needs-good-search",
-                        list("ce"),
+                        [one_fold, big_grid],
                         "Does any of the four assumptions ask the search to choose well?",
                     ),
                     Mistake(
                         "needs-all-folds",
-                        list("ae"),
+                        [poor_search, big_grid],
                         "Is one outer score right on average by itself, or only their mean?",
                     ),
                     Mistake(
                         "grid-adds-bias",
-                        list("ac"),
+                        [poor_search, one_fold],
                         "A larger grid inflates the inner score. Does any assumption forbid it?",
                     ),
                 ],
             ),
             "fewest_folds": Number(
-                FEWEST_FOLDS,
+                math.ceil(folds),
                 [
                     Mistake(
                         "rounded-down",
-                        FEWEST_FOLDS - 1,
+                        math.floor(folds),
                         "Work out (k − 1)/k for that k: it falls just short.",
                     ),
-                    Mistake("not-whole", 1 / (1 - LEAST_SHARE), "Folds come in whole numbers."),
+                    Mistake("not-whole", folds, "Folds come in whole numbers."),
                 ],
+                digits=3,
             ),
         },
         hints=[
             "The theorem assumes nothing about what the procedure does with its training rows.",
             "For each claim, ask what the estimand is, and whether the claim is about an average. "
-            f"The test fold's share of the rows, 1/k, may be {1 - LEAST_SHARE:.0%} at most.",
+            "With k folds, a model trains on all but 1/k of the rows.",
         ],
         explanation="A poor search is just another procedure, and it is scored without bias. "
         "One fold is unbiased too; more folds only cut the noise.",
-    ),
+    )
+
+
+RIDGE_STUDY: dict[str, Any] = {
+    "recipe": {
+        "n_samples": 75,
+        "n_features": 45,
+        "n_informative": 45,
+        "noise": 300,
+        "random_state": 2,
+    },
+    "penalties": [0.3, 1, 3, 10, 30, 100],
+    "k_inner": 4,
+    "k_outer": 5,
+    "repeats": 3,
+}
+
+
+def errors_by_penalty(X: NDArray, y: NDArray) -> NDArray:
+    """Each penalty's cross-validated mean squared error, all solved at once for speed."""
+    ridges = np.multiply.outer(RIDGE_STUDY["penalties"], np.eye(X.shape[1]))
+    errors = []
+    for test in np.array_split(np.arange(len(y)), RIDGE_STUDY["k_inner"]):
+        train = np.delete(np.arange(len(y)), test)
+        table, target = X - X[train].mean(axis=0), np.c_[y - y[train].mean()]
+        gram, moments = table[train].T @ table[train], table[train].T @ target[train]
+        slopes = np.linalg.solve(gram + ridges, moments[None])
+        errors.append(np.mean((table[test] @ slopes - target[test]) ** 2, axis=(1, 2)))
+    return np.mean(errors, axis=0)
+
+
+class TunedRidge(LeastSquares):
+    """The task's search, at a small part of scikit-learn's cost."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.penalty = RIDGE_STUDY["penalties"][errors_by_penalty(X, y).argmin()]
+        return super().fit(X, y)
+
+
+def draw_ridge_study(dice: Dice) -> dict[str, Any]:
+    kept_rows = dice.sample(range(75), dice.choice([65, 70, 75]))
+    return {**RIDGE_STUDY, "kept_rows": kept_rows, "target_unit": dice.integer(50, 200)}
+
+
+@drawn(draw_ridge_study, costly=True, **RIDGE_STUDY, kept_rows=range(75), target_unit=100)
+def tuned_ridge(
+    kept_rows: Sequence[int], target_unit: int, k_inner: int, k_outer: int, repeats: int, **_: Any
+) -> Values:
+    X, y = make_regression(**RIDGE_STUDY["recipe"])
+    X, y = X[kept_rows], y[kept_rows] / target_unit
+    folds = fl.shuffled_folds(y, k_outer, repeats)
+    models = {"plain": LeastSquares(), "ridge": TunedRidge()}
+    scores = fl.evaluate(models, X, y, folds=folds, scoring="neg_mean_squared_error")
+    nested, plain = -scores["ridge"].mean(), -scores["plain"].mean()
+    winner = LeastSquares(penalty=TunedRidge().fit(X, y).penalty)
+    decided = fl.compare(scores, baseline="plain")["ridge"].verdict == "better"
+    training_rows = len(y) - len(y) // k_outer
+    outcome = "decided" if decided else "undecided, as plain regression's scores are so erratic"
+    return Values(
+        "tuned_ridge",
+        title="Does tuning pay on a new table?",
+        stars=2,
+        answers=without_lookalikes(
+            {
+                "ridge_mse": Number(
+                    nested,
+                    [
+                        Mistake(
+                            "flat-score",
+                            errors_by_penalty(X, y).min(),
+                            "That is the search's own best score. Give the search to "
+                            "`fl.evaluate`, which adds the outer loop.",
+                        ),
+                        Mistake(
+                            "winner-scored-again",
+                            -quick_scores(winner, Sample(X, y), folds).mean(),
+                            "You scored one `alpha` that was chosen on all the rows. Evaluate the "
+                            "search itself, so that each split chooses on its own training rows.",
+                        ),
+                        Mistake("baseline-score", plain, "That is the plain regression's score."),
+                        Mistake(
+                            "negated",
+                            -nested,
+                            "That is scikit-learn's score, which is minus the mean squared error.",
+                        ),
+                    ],
+                    digits=3,
+                ),
+                "rows_trained_on": Number(
+                    training_rows,
+                    [
+                        Mistake(
+                            "all-rows",
+                            len(y),
+                            "Only the shipped model trains on all rows, and it is never scored.",
+                        ),
+                        Mistake(
+                            "inner-rows",
+                            training_rows - training_rows // k_inner,
+                            "The candidates train on that many, but the winner is then refitted.",
+                        ),
+                    ],
+                ),
+                "supported": Choice(
+                    "b" if decided else "d",
+                    list("abcd"),
+                    [
+                        Mistake(
+                            "one-model",
+                            "a",
+                            "The nested score is a noisy estimate, and its estimand is an average "
+                            "over training sets, not the score of one fitted model.",
+                        ),
+                        Mistake(
+                            "any-size",
+                            "c",
+                            "You have measured one point of each learning curve. With more rows "
+                            "the curves may meet.",
+                        ),
+                        Mistake(
+                            "verdict-misread",
+                            "d" if decided else "b",
+                            "Look at the verdict in the table again.",
+                        ),
+                    ],
+                ),
+            }
+        ),
+        hints=[
+            "Give `fl.evaluate` a dict with both models, and pass `folds=` and `scoring=`.",
+            "Print `fl.compare(scores, baseline=...)`, which shows each mean squared error with "
+            "its natural sign. Then ask how many rows an outer split leaves for training.",
+        ],
+        explanation="With nearly as many features as training rows, plain regression overfits "
+        f"badly: its mean squared error is {plain:.1f}, against {nested:.1f} with the penalty. "
+        f"The gap is {outcome}. The verdict is about the two procedures at this training "
+        "size: with many more rows, the penalty would have little left to mend.",
+    )
+
+
+def draw_curve(dice: Dice) -> dict[str, Any]:
+    fewest, last = dice.choice([30, 40, 50, 60]), dice.uniform(0.12, 0.28, 3)
+    middle = round(last + dice.uniform(0.03, 0.06, 3), 3)
+    return {
+        "curve_rows": [fewest, 2 * fewest, 4 * fewest],
+        "all_rows": 300,
+        "error_rates": [round(middle + dice.uniform(0.055, 0.11, 3), 3), middle, last],
+    }
+
+
+@drawn(draw_curve, curve_rows=[50, 100, 200], all_rows=300, error_rates=[0.310, 0.230, 0.180])
+def power_law(curve_rows: list[int], all_rows: int, error_rates: list[float]) -> Values:
+    first_drop, second_drop = -np.diff(error_rates)
+    # A curve that hardly flattens has no usable limit, and `teaches` turns it away.
+    exponent = max(0.1, math.log2(first_drop / second_drop))
+    limit = error_rates[2] - second_drop / (2**exponent - 1)
+    shrinkage = (curve_rows[2] / all_rows) ** exponent
+    slope = second_drop / (curve_rows[2] - curve_rows[1])
+    return Values(
+        "power_law",
+        title="Extrapolate on paper",
+        stars=2,
+        teaches=0.4 < exponent < 1.3 and limit > 0.03,
+        answers={
+            "alpha": Number(
+                exponent,
+                [
+                    Mistake(
+                        "no-limit",
+                        math.log2(error_rates[first] / error_rates[last]) / (last - first),
+                        "That assumes that the error rate falls to zero. Subtract one error rate "
+                        "from another to get rid of L.",
+                    )
+                    for first, last in ((0, 1), (1, 2), (0, 2))
+                ]
+                + [
+                    Mistake(
+                        "natural-log",
+                        math.log(first_drop / second_drop),
+                        "The sizes double, so you need the logarithm to base 2.",
+                    ),
+                    Mistake(
+                        "ratio-not-exponent",
+                        second_drop / first_drop,
+                        "That is the factor by which a doubling shrinks the drop. It equals one "
+                        "half to the power of the exponent.",
+                    ),
+                ],
+            ),
+            "limit": Number(
+                limit,
+                [
+                    Mistake(
+                        "one-more-drop",
+                        error_rates[2] - second_drop,
+                        "The error rate goes on falling with every doubling. Add up all the "
+                        "drops that are still to come.",
+                    )
+                ],
+                tolerance=0.001,
+            ),
+            "error_at_300": Number(
+                limit + (error_rates[2] - limit) * shrinkage,
+                [
+                    Mistake(
+                        "scaled-the-limit",
+                        error_rates[2] * shrinkage,
+                        "Only the part of the error rate above the limit shrinks.",
+                    ),
+                    Mistake(
+                        "straight-line",
+                        error_rates[2] - slope * (all_rows - curve_rows[2]),
+                        "That continues in a straight line, but the curve flattens.",
+                    ),
+                ],
+                tolerance=0.001,
+            ),
+        },
+        hints=[
+            "Write down the drop in the error rate at each of the two doublings. Neither drop "
+            "contains L.",
+            "Each doubling divides the distance to the limit, and so the next drop, by 2 to the "
+            "power of the exponent.",
+            "Once you have the limit, take the distance to it at the largest training size. "
+            "Multiply that by (this size / all the rows) to the power of the exponent.",
+        ],
+        explanation="The exponent rests on a ratio of two small differences. Move one error "
+        "rate by 0.01 and solve again to see where extrapolation gets its variance.",
+    )
+
+
+EXERCISES = [
+    read_the_table,
+    promises,
     Function(
         "bias_and_error",
         title="A bias with its Monte Carlo error",
@@ -376,89 +604,9 @@ EXERCISES = [
             "else.",
         ],
         explanation="Averaging `inner_errors` over the splits lets every row vote on the "
-        "winner that it later tests. That breaks assumption 3.",
+        "winner that it later tests. That breaks assumption 3 of lesson 05's theorem.",
     ),
-    Values(
-        "tuned_ridge",
-        title="Does tuning pay on a new table?",
-        stars=2,
-        givens={
-            "recipe": RECIPE,
-            "target_unit": TARGET_UNIT,
-            "penalties": PENALTIES,
-            "k_inner": INNER_K,
-            "k_outer": OUTER_K,
-            "repeats": REPEATS,
-        },
-        answers={
-            "ridge_mse": Number(
-                NESTED_MSE,
-                [
-                    Mistake(
-                        "flat-score",
-                        FLAT_MSE,
-                        "That is the search's own best score. Give the search to `fl.evaluate`, "
-                        "which adds the outer loop.",
-                    ),
-                    Mistake(
-                        "winner-scored-again",
-                        AGAIN_MSE,
-                        "You scored one `alpha` that was chosen on all the rows. Evaluate the "
-                        "search itself, so that each split chooses on its own training rows.",
-                    ),
-                    Mistake("baseline-score", PLAIN_MSE, "That is the plain regression's score."),
-                    Mistake(
-                        "negated",
-                        -NESTED_MSE,
-                        "That is scikit-learn's score, which is minus the mean squared error.",
-                    ),
-                ],
-                digits=3,
-            ),
-            "rows_trained_on": Number(
-                TRAINING_ROWS,
-                [
-                    Mistake(
-                        "all-rows",
-                        ROWS,
-                        "Only the shipped model trains on all the rows, and it is never scored.",
-                    ),
-                    Mistake(
-                        "inner-rows",
-                        TRAINING_ROWS - TRAINING_ROWS // INNER_K,
-                        "The candidates train on that many, but the winner is then refitted.",
-                    ),
-                ],
-            ),
-            "supported": Choice(
-                "b",
-                list("abcd"),
-                [
-                    Mistake(
-                        "one-model",
-                        "a",
-                        "The nested score is a noisy estimate, and its estimand is an average "
-                        "over training sets, not the score of one fitted model.",
-                    ),
-                    Mistake(
-                        "any-size",
-                        "c",
-                        "You have measured one point of each learning curve. With more rows the "
-                        "curves may meet.",
-                    ),
-                    Mistake("verdict-misread", "d", "Look at the verdict in the table again."),
-                ],
-            ),
-        },
-        hints=[
-            "Give `fl.evaluate` a dict with both models, and pass `folds=` and `scoring=`.",
-            "Print `fl.compare(scores, baseline=...)`, which shows each mean squared error with "
-            "its natural sign. Then ask how many rows an outer split leaves for training.",
-        ],
-        explanation="With nearly as many features as training rows, plain regression overfits "
-        "badly, and the penalty helps. The verdict is about the two procedures at this training "
-        "size: with many more rows, the penalty would have little left to mend.",
-    ),
+    tuned_ridge,
     Function(
         "procedure_score",
         title="The true score of a procedure",
@@ -514,75 +662,5 @@ EXERCISES = [
         explanation="Your mean matches the procedure's exact score with `rows` equal to "
         "`(k - 1) * fold_rows`, the outer training size, just as the theorem says.",
     ),
-    Values(
-        "power_law",
-        title="Extrapolate on paper",
-        stars=2,
-        givens={"curve_rows": CURVE_ROWS, "all_rows": ALL_ROWS, "error_rates": ERROR_RATES},
-        answers={
-            "alpha": Number(
-                EXPONENT,
-                [
-                    Mistake(
-                        "no-limit",
-                        math.log2(ERROR_RATES[first] / ERROR_RATES[last]) / (last - first),
-                        "That assumes that the error rate falls to zero. Subtract one error rate "
-                        "from another to get rid of L.",
-                    )
-                    for first, last in ((0, 1), (1, 2), (0, 2))
-                ]
-                + [
-                    Mistake(
-                        "natural-log",
-                        math.log(FIRST_DROP / SECOND_DROP),
-                        "The sizes double, so you need the logarithm to base 2.",
-                    ),
-                    Mistake(
-                        "ratio-not-exponent",
-                        SECOND_DROP / FIRST_DROP,
-                        "That is the factor by which a doubling shrinks the drop. It equals one "
-                        "half to the power of the exponent.",
-                    ),
-                ],
-            ),
-            "limit": Number(
-                LIMIT,
-                [
-                    Mistake(
-                        "one-more-drop",
-                        ERROR_RATES[2] - SECOND_DROP,
-                        "The error rate goes on falling with every doubling. Add up all the "
-                        "drops that are still to come.",
-                    )
-                ],
-                tolerance=0.001,
-            ),
-            "error_at_300": Number(
-                LIMIT + (ERROR_RATES[2] - LIMIT) * SHRINKAGE,
-                [
-                    Mistake(
-                        "scaled-the-limit",
-                        ERROR_RATES[2] * SHRINKAGE,
-                        "Only the part of the error rate above the limit shrinks.",
-                    ),
-                    Mistake(
-                        "straight-line",
-                        ERROR_RATES[2] - SECOND_DROP,
-                        "That continues in a straight line, but the curve flattens.",
-                    ),
-                ],
-                tolerance=0.001,
-            ),
-        },
-        hints=[
-            "Write down the drop in the error rate at each of the two doublings. Neither drop "
-            "contains L.",
-            "Each doubling divides the distance to the limit, and so the next drop, by 2 to the "
-            "power of the exponent.",
-            f"Once you have the limit, scale the distance to it at {CURVE_ROWS[2]} rows by "
-            f"{CURVE_ROWS[2]}/{ALL_ROWS} to the power of the exponent.",
-        ],
-        explanation="The exponent rests on a ratio of two small differences. Move one error "
-        "rate by 0.01 and solve again to see where extrapolation gets its variance.",
-    ),
+    power_law,
 ]
