@@ -62,6 +62,13 @@ def flaws(variant: Values, original: Values) -> Iterator[str]:
                 yield f"{mistake.id} gives the same {name} as {twin}"
 
 
+def flaw_in(variant: Exercise, original: Exercise) -> str | None:
+    """The first of a draw's `flaws`. An exercise that is not drawn has none."""
+    if isinstance(variant, Values) and isinstance(original, Values) and variant.redraw:
+        return next(flaws(variant, original), None)
+    return None
+
+
 def without_lookalikes(answers: Mapping[str, Number | Choice]) -> dict[str, Number | Choice]:
     """Drop each mistake that these givens hide, for a costly exercise, which cannot draw again."""
     return {

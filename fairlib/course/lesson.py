@@ -65,15 +65,15 @@ class Lesson(GivesHints):
         display(Card("Worked solution.", worked_solution(code, exercise)))
 
     def practice(self, exercise_id: str) -> None:
-        """Pose an exercise again, on fresh numbers if it has any, in a new cell of its own."""
-        above, cell = look_up(self._answer_cells(), exercise_id)
+        """Pose an exercise again, on fresh numbers if it has any, in a cell of its own."""
+        _, cell = look_up(self._answer_cells(), exercise_id)
         if cell["cell_type"] == "markdown":
             display(Card("Nothing to draw.", "A written answer has no numbers and no check."))
             return
         draw = practice.fresh_draw(self._exercise(exercise_id))
         exercise = practice.on_draw(self._exercise(exercise_id), draw)
-        task = Task.of("".join(above["source"]) if above["cell_type"] == "markdown" else "")
-        practice.pose(exercise, draw, task, "".join(cell["source"]), self._givens(exercise))
+        self._show_task(exercise)
+        practice.offer_cell(exercise, draw, "".join(cell["source"]), self._givens(exercise))
 
     def given(self, name: str) -> Any:
         """Return one of an exercise's givens. Only masters call this: a copy holds the value."""
@@ -88,9 +88,15 @@ class Lesson(GivesHints):
 
     def _check_practice(self, exercise_id: str, draw: int, code: str) -> None:
         exercise = practice.on_draw(self._exercise(exercise_id), draw)
+        self._show_task(exercise)
         judgement = practice.judge_apart(exercise, draw, code)
         judgement = replace(judgement, message=judgement.message.replace("both cells", "it again"))
         display(self._card(exercise, judgement, f'"{exercise_id}", {draw}'))
+
+    def _show_task(self, exercise: Exercise) -> None:
+        above, _ = look_up(self._answer_cells(), exercise.id)
+        task = Task.of("".join(above["source"]) if above["cell_type"] == "markdown" else "")
+        practice.show_task(exercise, task, self._givens(exercise))
 
     def _card(self, exercise: Exercise, judgement: Judgement, solution_arguments: str) -> Card:
         hints = list(exercise.hints)

@@ -89,5 +89,7 @@ def _is_rounding(given: float, expected: float, digits: int) -> bool:
         return False
     # 0.007 may stand for 0.0070, so the zeros that were left off count as written.
     fewest = digits - 1 - math.floor(math.log10(abs(expected)))
+    if abs(given - expected) > 10.0 ** -max(fewest, 0):  # the usual case, and quick to tell
+        return False
     written = -int(Decimal(repr(given)).normalize().as_tuple().exponent)
     return abs(given - expected) <= 0.5000001 * 10.0 ** -max(written, fewest, 0)

@@ -23,6 +23,7 @@ class RunningNotebook:
     """A name keeps its old value when the cell that sets it fails, so no check may trust it."""
 
     names: dict[str, Any]
+    running: str = ""  # the code of the cell that is running
     _setbacks: dict[str, Judgement] = field(default_factory=dict)
 
     def setback(self, needs: Sequence[str]) -> Judgement | None:
@@ -30,6 +31,7 @@ class RunningNotebook:
         return next((self._setbacks[name] for name in needs if name in self._setbacks), None)
 
     def before_cell(self, cell: Any) -> None:
+        self.running = cell.raw_cell
         for name in names_in(cell.raw_cell).binds:
             self._setbacks.pop(name, None)
 

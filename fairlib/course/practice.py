@@ -1,5 +1,6 @@
 """Pose an exercise again, in a cell that leaves the lesson's own answers as they are."""
 
+import re
 import secrets
 from collections.abc import Callable
 
@@ -7,7 +8,7 @@ from IPython import get_ipython
 from IPython.display import Markdown, display
 
 from fairlib.course.answer_cells import blank_answer
-from fairlib.course.draws import flaws, redraw_of, redrawn
+from fairlib.course.draws import flaw_in, redraw_of, redrawn
 from fairlib.course.exercises import Exercise, Function, Judgement, Values
 from fairlib.course.givens import Givens
 from fairlib.course.notebook import running_notebook
@@ -15,6 +16,7 @@ from fairlib.course.tasks import Task
 
 MAGIC = "practice"
 _MOST_TRIES = 500
+_ONLY_ASKS = re.compile(r"lesson\.practice\([^()]*\)")
 
 
 def on_draw(exercise: Exercise, draw: int) -> Exercise:
@@ -28,32 +30,37 @@ def fresh_draw(exercise: Exercise) -> int:
     """The number of a draw that teaches."""
     for _ in range(_MOST_TRIES):
         draw = 1 + secrets.randbelow(999_999)
-        variant = on_draw(exercise, draw)
-        if variant is exercise or not any(flaws(variant, exercise)):  # type: ignore[arg-type]
+        if not flaw_in(on_draw(exercise, draw), exercise):
             return draw
     raise RuntimeError(f"None of {_MOST_TRIES} draws of {exercise.id} teaches.")
 
 
-def pose(exercise: Exercise, draw: int, task: Task, answer: str, givens: Givens) -> None:
-    """Show the task, and put a blank answer cell below the running one."""
+def show_task(exercise: Exercise, task: Task, givens: Givens) -> None:
     if redraw_of(exercise):
         about = "These numbers are new."
     elif isinstance(exercise, Function):
         about = "Write it again from memory. It is tried on new inputs."
     else:
         about = "This exercise has no other numbers, so try it again from memory."
+    heading = f"**Practice: {task.title or exercise.title}.** {about}"
+    display(Markdown(f"{heading}\n\n{givens.into_text(task.text)}"))
+
+
+def offer_cell(exercise: Exercise, draw: int, answer: str, givens: Givens) -> None:
+    """Give the learner a blank answer cell.
+
+    It takes the place of a cell that only asks for it, or each "Run All" would add another.
+    """
     cell = f"%%{MAGIC} {exercise.id} {draw}\n{givens.into_code(blank_answer(answer))}"
-    display(
-        Markdown(
-            f"**Practice: {task.title or exercise.title}.** {about}\n\n"
-            f"{givens.into_text(task.text)}\n\n"
-            "Fill in the new cell below and run it: it checks itself, and changes none of your "
-            "answers to the lesson.\n\n"
-            "<details><summary>If no new cell has appeared, copy this into one</summary>\n\n"
-            f"```python\n{cell}\n```\n\n</details>"
-        )
+    advice = (
+        f"Fill in the cell that starts with `%%{MAGIC}`, and run it. It checks itself, and changes "
+        "none of your answers to the lesson.\n\n"
+        "<details><summary>If no such cell has appeared, copy this into a new one</summary>\n\n"
+        f"```python\n{cell}\n```\n\n</details>"
     )
-    get_ipython().set_next_input(cell)
+    display(Markdown(advice))
+    only_asks = _ONLY_ASKS.fullmatch(running_notebook().running.strip())
+    get_ipython().set_next_input(cell, replace=bool(only_asks))
 
 
 def judge_apart(exercise: Exercise, draw: int, code: str) -> Judgement:

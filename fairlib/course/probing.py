@@ -8,6 +8,7 @@ import __future__
 
 import copy
 import inspect
+import math
 import pkgutil
 import sys
 import threading
@@ -59,6 +60,8 @@ def observe(request: Request, namespace: Mapping[str, Any]) -> list[Observation]
 
 def plain(value: Any) -> Plain:
     """Reduce a value to JSON types, so that no learner-defined `__eq__` takes part in judging."""
+    if isinstance(value, float) and math.isfinite(number := float(value)):
+        return number  # vetting a problem set's draws asks this millions of times
     remaining = MAX_VALUES
 
     def convert(item: Any) -> Plain:

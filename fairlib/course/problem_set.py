@@ -54,6 +54,7 @@ class ProblemSet(Handout):
         super().__init__(exercises)
         self.name, self._draws, self._checks = name, StudentDraws(draws), checks
         self._student = student
+        self._ids_shown: list[Any] = []
         self._tasks_shown: dict[str, Any] = {}
         self._replies_shown: dict[str, Any] = {}
         self._answered_as: dict[tuple[str, str], str] = {}  # (exercise, answers): the id then
@@ -79,7 +80,7 @@ class ProblemSet(Handout):
         """Say whose numbers these are, or ask for an id."""
         note = "Check it: you are marked on the numbers of this id."
         known = Card("Your id is", f"{quote(self._student, text=True)}. {note}")
-        display(known if self._student else _ASK_FOR_ID)
+        self._ids_shown.append(display(known if self._student else _ASK_FOR_ID, display_id=True))
 
     def held_back(self, source: str) -> bool:
         """Whether a cell has to wait for an id."""
@@ -95,10 +96,13 @@ class ProblemSet(Handout):
                 self._answered_as.setdefault(self._answers(exercise_id), self._student)
         for student in ids_typed_in(source)[-1:]:
             self._student = student
-            self.show_id()
             self._refresh()
+            self.show_id()
 
     def _refresh(self) -> None:
+        """Leave nothing on the page that speaks of the id before."""
+        while self._ids_shown:
+            self._ids_shown.pop().update({"text/plain": ""}, raw=True)
         for exercise_id, shown in self._tasks_shown.items():
             shown.update(self._task(exercise_id), raw=True)
         for exercise_id, shown in self._replies_shown.items():

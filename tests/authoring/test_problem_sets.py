@@ -9,6 +9,7 @@ from toy_problem_set import SECRET, Student, handout_in, run, write_course
 
 from fairlib.authoring.problem_sets.choosing import Wishes, choose
 from fairlib.authoring.problem_sets.key import open_solutions
+from fairlib.course.draws import flaw_in
 from fairlib.course.folder import Course
 from fairlib.course.student_draws import StudentDraws, frozen_code
 from fairlib.files import read_files
@@ -107,7 +108,7 @@ def test_every_id_gets_a_draw_that_teaches_and_another_set_has_others(course, ou
     run("problem-set", tmp_path, "--solutions", course.root, "--lessons", "02")
     keys, ids = [open_solutions(out), open_solutions(tmp_path)], [f"s{n}" for n in range(300)]
     own = [replace(keys[0], student=student).own("total") for student in ids]
-    assert not any(map(keys[0].flaw_in, own))
+    assert not any(flaw_in(each, keys[0].original("total")) for each in own)
     here, there = ([tuple(k.draws.givens("total", s)["sizes"]) for s in ids] for k in keys)
     assert len(set(here)) > 200 and sum(map(tuple.__eq__, here, there)) < 5
 
@@ -134,6 +135,7 @@ def test_without_an_id_every_cell_runs_and_says_what_to_do(out):
     student.type_id(42).run("student-id")
     side = open_solutions(out).draws.givens("area", "42")["side"]
     assert f"A side is {side}." in student.task("area")
+    assert student.shown("draws") == student.shown("area_answer") == ""
 
 
 def test_a_student_sees_the_givens_that_the_key_draws(out):

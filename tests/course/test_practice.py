@@ -43,7 +43,7 @@ def test_practice_is_checked_hinted_and_solved_on_its_own_numbers(run):
     side = int(re.search(r"A side is (\d+)\.", task)[1])
     assert side % 2 == 0 and f"side = {side}\narea = ..." in cell
     assert run('lesson.practice("area")')[1] != cell
-    assert "Not tried" in run(cell)[0]
+    assert f"A side is {side}." in run(cell)[0] and "Not tried" in run(cell)[0]
     assert "✓ Right" in run(cell.replace("...", "side**2"))[0]
     reply, _ = run(cell.replace("...", "16"))
     assert "Not quite" in reply and "Think." in reply

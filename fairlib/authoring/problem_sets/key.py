@@ -9,8 +9,8 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
-from fairlib.course.draws import flaws, posed
-from fairlib.course.exercises import Exercise, Values
+from fairlib.course.draws import posed
+from fairlib.course.exercises import Exercise
 from fairlib.course.folder import KEY_FILE, Course
 from fairlib.course.student_draws import StudentDraws
 from fairlib.files import list_files
@@ -78,13 +78,6 @@ class Key(Course):
         if not self.student or exercise_id not in self.draws.exercises:
             return original
         return posed(original, self.draws.givens(exercise_id, self.student))
-
-    def flaw_in(self, own: Exercise) -> str | None:
-        """Why a student's draw does not teach, which can happen where draws were not vetted."""
-        original = self.original(own.id)
-        if isinstance(own, Values) and isinstance(original, Values) and own.redraw:
-            return next(flaws(own, original), None)
-        return None
 
 
 def open_solutions(directory: Path | str | None) -> Course:

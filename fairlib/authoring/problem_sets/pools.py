@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from fairlib.course.draws import flaws, posed
+from fairlib.course.draws import flaw_in, posed
 from fairlib.course.exercises import Values
 from fairlib.course.student_draws import numbered_dice
 
@@ -17,7 +17,7 @@ def vetted_pool(exercise: Values, exercise_id: str, seed: str) -> list[int]:
     for number in range(POOL_SIZE * MOST_TRIES_FOR_EACH):
         try:
             givens = exercise.redraw.draw(numbered_dice(seed, exercise_id, number))
-            flaw = next(flaws(posed(exercise, givens), exercise), None)
+            flaw = flaw_in(posed(exercise, givens), exercise)
         except Exception as error:  # an instructor's checks file can raise anything
             raise ValueError(f"{exercise.id} fails on one of its draws: {error!r}") from error
         if flaw:

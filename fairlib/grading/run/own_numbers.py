@@ -16,7 +16,7 @@ from fairlib.authoring.problem_sets.key import Key
 from fairlib.authoring.problem_sets.notebooks import DRAWS_CALL
 from fairlib.course.answer_cells import ANSWER_SUFFIX
 from fairlib.course.cell_names import names_in, statements
-from fairlib.course.draws import redraw_of
+from fairlib.course.draws import flaw_in, redraw_of
 from fairlib.course.givens import GIVEN_IN_CODE
 from fairlib.course.problem_set import ids_typed_in
 from fairlib.grading.run.doubts import Undecided
@@ -91,7 +91,7 @@ def doubt_losses(found: Findings, rebuilt: Rebuilt, key: Key) -> None:
     for test, mark in found.marks.items():
         if not test.exercise or mark.score is None or mark.judgement.state != "wrong":
             continue
-        if flaw := key.flaw_in(test.exercise):
+        if flaw := flaw_in(test.exercise, key.original(test.id)):
             cause = f"this student's numbers may be unfair, as {flaw}"
         elif names := sorted(_replaced(test, rebuilt, blank[test.id + ANSWER_SUFFIX])):
             cause = f"it rests on {', '.join(names)} as typed in, and not as drawn for this id"
