@@ -2,13 +2,16 @@
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 from sklearn.datasets import make_classification
 
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.folds import stratified_folds
 from fairlib.simulation import NearestMean, Neighbours, Sample, quick_scores
@@ -17,44 +20,12 @@ from fairlib.stats import critical_difference, rank_models
 BEST_IS_ONE = "The ranks are upside down. The best method on a data set gets rank 1."
 SHARE_TIES = "Tied methods share the mean of the ranks that they cover."
 
-ERROR_RATES = np.array([[12, 15, 11], [30, 34, 31], [8, 8, 5], [22, 27, 20], [41, 40, 38]])
-ON_PAPER = rank_models(dict(zip("PQR", ERROR_RATES.T, strict=True)), lower_is_better=True)
-PAPER_RANKS = np.array(list(ON_PAPER.mean_ranks.values()))
-REVIEWED_RANKS = [1.33, 2.17, 2.83, 3.67]
-REVIEWED_SETS, REVIEWED_FOLDS = 6, 10
-REVIEWED_RESULTS = REVIEWED_SETS * REVIEWED_FOLDS
-CLAIMED_CD = critical_difference(len(REVIEWED_RANKS), REVIEWED_RESULTS)
-REVIEWED_CD = critical_difference(len(REVIEWED_RANKS), REVIEWED_SETS)
-LEVEL, METHODS = 0.05, 5
+LEVEL, N_METHODS = 0.05, 5
 MOST_RIVALS = 20
-
-RECIPE = {"n_samples": 100, "n_features": 20, "n_informative": 3, "n_clusters_per_class": 1}
-TABLES = 12
-
-
-def split_scores(seed: int) -> np.ndarray:
-    """One problem's accuracies, with a line for each split and a column for each method."""
-    table = Sample(*make_classification(**RECIPE, random_state=seed))
-    folds = stratified_folds(table.y, repeats=1)
-    methods = (NearestMean(), Neighbours(1), Neighbours(15))
-    return np.transpose([quick_scores(method, table, folds) for method in methods])
-
-
-def mean_ranks(accuracies: np.ndarray) -> np.ndarray:
-    return stats.rankdata(-accuracies.round(9), axis=1).mean(axis=0)
-
-
-BY_SPLIT = np.array([split_scores(seed) for seed in range(TABLES)])
-BENCHMARK_RANKS = mean_ranks(BY_SPLIT.mean(axis=1))
 
 
 def fewest_datasets(n_tests: int, tails: int = 2) -> int:
     return next(n for n in itertools.count(1) if n_tests * tails / 2**n < LEVEL)
-
-
-def pairs_apart(n_datasets: int) -> int:
-    reach = critical_difference(len(REVIEWED_RANKS), n_datasets)
-    return sum(b - a > reach for a, b in itertools.combinations(REVIEWED_RANKS, 2))
 
 
 def mixed_metrics(rng: np.random.Generator) -> list[dict[str, Any]]:
@@ -135,38 +106,69 @@ def reverses_the_order(value: Any, a: np.ndarray, b: np.ndarray) -> Mistake | No
     return Mistake("too-few-rivals", None, "A's lead has shrunk, but B is not ahead. Add rivals.")
 
 
-EXERCISES = [
-    Values(
+def draw_error_rates(dice: Dice) -> dict[str, Any]:
+    """Each method has a level of its own, and two of them tie on some data sets."""
+    levels, rows = [dice.integer(0, 5) for _ in "PQR"], []
+    for tied in dice.sample([True, dice.chance(0.6), dice.chance(0.3), False, False]):
+        difficulty = dice.integer(4, 40)
+        row = [difficulty + level + dice.integer(0, 6) for level in levels]
+        if tied:
+            first, second = dice.sample(range(3), 2)
+            row[first] = row[second]
+        rows.append(row)
+    return {"error_rates": np.array(rows)}
+
+
+def share_of_shuffles(ranks: np.ndarray) -> float:
+    """The exact p-value of Friedman's statistic, from every order of each data set's ranks."""
+    orders = list(itertools.permutations(range(ranks.shape[1])))
+    sums = ranks[:1]
+    for row in ranks[1:]:
+        sums = (sums[:, None] + row[orders]).reshape(-1, len(row))
+    return float(np.mean((sums**2).sum(axis=1) >= (ranks.sum(axis=0) ** 2).sum()))
+
+
+@drawn(
+    draw_error_rates,
+    error_rates=np.array([[12, 15, 11], [30, 34, 31], [8, 8, 5], [22, 27, 20], [41, 40, 38]]),
+)
+def ranks_by_hand(error_rates: np.ndarray) -> Values:
+    n, by_dataset = len(error_rates), stats.rankdata(error_rates, axis=1)
+    ranks = by_dataset.mean(axis=0)
+    chi2 = n * np.sum((ranks - 2) ** 2)
+    f = (n - 1) * chi2 / (2 * n - chi2)
+    tie_corrected = chi2 / by_dataset.var(axis=1, ddof=1).mean()
+    return Values(
         "ranks_by_hand",
         title="Five data sets",
         stars=1,
-        givens={"error_rates": ERROR_RATES},
+        teaches=0.5 < chi2 < 8.6 and np.sum(ranks == ranks.min()) == 1,
         answers={
             "turn_ranks": Number(
-                PAPER_RANKS,
+                ranks,
                 [
-                    Mistake("upside-down", 4 - PAPER_RANKS, BEST_IS_ONE),
+                    Mistake("upside-down", 4 - ranks, BEST_IS_ONE),
                     Mistake(
                         "ties-not-shared",
-                        stats.rankdata(ERROR_RATES, "min", axis=1).mean(axis=0),
+                        stats.rankdata(error_rates, "min", axis=1).mean(axis=0),
                         SHARE_TIES,
                     ),
-                    Mistake("sums", len(ERROR_RATES) * PAPER_RANKS, "Those are sums. Divide by N."),
+                    Mistake("sums", n * ranks, "Those are sums. Divide by N."),
                 ],
             ),
             "turn_chi2": Number(
-                ON_PAPER.chi2,
+                chi2,
                 [
                     Mistake(
                         "tie-corrected",
-                        stats.friedmanchisquare(*ERROR_RATES.T).statistic,
-                        "That is SciPy's value, which corrects for the tie. Use our formula.",
+                        tie_corrected,
+                        "That is SciPy's value, which corrects for ties. Use lesson 11's formula.",
                     )
                 ],
             ),
             "turn_f": Number(
-                ON_PAPER.f,
-                [Mistake("chi2-for-f", ON_PAPER.chi2, "That is chi-squared again. Convert it.")],
+                f,
+                [Mistake("chi2-for-f", chi2, "That is chi-squared again. Convert it.")],
             ),
         },
         hints=[
@@ -174,14 +176,214 @@ EXERCISES = [
             "add up to 6.",
             "Here M = 3 and N = 5. Square each mean rank's distance from 2, and add them.",
         ],
-        explanation="R has the best mean rank. The F form gives a p-value near 0.03, but trying "
-        "every shuffle gives just over 0.05: five data sets are too few for the formula.",
-    ),
+        explanation=f"{'PQR'[ranks.argmin()]} has the best mean rank. The F form gives a p-value "
+        f"of {special.fdtrc(2, 2 * (n - 1), f):.2g}, and trying every shuffle gives "
+        f"{share_of_shuffles(by_dataset):.2g}. With only five data sets, trust the shuffles.",
+    )
+
+
+def nemenyi_distance(n_datasets: int) -> float:
+    """The critical difference for four methods. Scaling one value spares SciPy's slow quantile."""
+    return critical_difference(4, 1) / math.sqrt(n_datasets)
+
+
+def paper(ranks: list[float], n_datasets: int, k: int) -> dict[str, Any]:
+    return {
+        "reviewed_ranks": ranks,
+        "reviewed_sets": n_datasets,
+        "reviewed_folds": k,
+        "reviewed_results": n_datasets * k,
+        "claimed_cd": round(2.569 * math.sqrt(4 * 5 / (6 * n_datasets * k)), 3),
+    }
+
+
+def draw_paper(dice: Dice) -> dict[str, Any]:
+    """The mean ranks come from a table of ranks, so they are ones that could occur."""
+    n_datasets, noise = dice.integer(5, 60), dice.uniform(0.6, 2.2, 1)
+    sums = [0, 0, 0, 0]
+    for _ in range(n_datasets):
+        best_first = sorted(range(4), key=lambda method: dice.normal(method, noise, 3))
+        for place, method in enumerate(best_first, start=1):
+            sums[method] += place
+    ranks = sorted(round(total / n_datasets, 2) for total in sums)
+    return paper(ranks, n_datasets, dice.choice([5, 10, 10, 20]))
+
+
+@drawn(draw_paper, **paper([1.33, 2.17, 2.83, 3.67], 6, 10))
+def folds_as_datasets(
+    reviewed_ranks: list[float],
+    reviewed_sets: int,
+    reviewed_folds: int,
+    reviewed_results: int,
+    claimed_cd: float,
+) -> Values:
+    cd = nemenyi_distance(reviewed_sets)
+    distances = np.array([b - a for a, b in itertools.combinations(reviewed_ranks, 2)])
+    apart = int(np.sum(distances > cd))
+    return Values(
+        "folds_as_datasets",
+        title="Find the fault",
+        stars=2,
+        teaches=distances.min() > claimed_cd and np.abs(distances / cd - 1).min() > 0.02,
+        answers={
+            "review_fault": Choice(
+                "b",
+                list("abcd"),
+                [
+                    Mistake("wants-means", "a", "Means across data sets mix unlike scales."),
+                    Mistake("wants-holm", "c", "Nemenyi's test already allows for all pairs."),
+                    Mistake("sees-no-fault", "d", "How many independent problems were tried?"),
+                ],
+            ),
+            "review_cd": Number(
+                cd,
+                [
+                    Mistake(
+                        "folds-as-datasets",
+                        claimed_cd,
+                        "That is the paper's own value. N counts data sets.",
+                    ),
+                    Mistake(
+                        "one-pair-multiple",
+                        1.96 * math.sqrt(4 * 5 / (6 * reviewed_sets)),
+                        "1.96 serves one pair. Use the multiplier for four methods.",
+                    ),
+                    Mistake(
+                        "lessons-own-value",
+                        nemenyi_distance(14),
+                        "That is the value for Demšar's 14 data sets. Put in this paper's N.",
+                    ),
+                    Mistake(
+                        "no-root",
+                        claimed_cd * reviewed_folds,
+                        "The distance goes with one over the square root of N.",
+                    ),
+                ],
+            ),
+            "review_pairs": Number(
+                apart,
+                [
+                    Mistake(
+                        "folds-as-datasets",
+                        len(distances),
+                        "Compare each pair's distance with your new critical difference.",
+                    )
+                ],
+            ),
+        },
+        hints=[
+            "The folds of one table tell you about how many problems?",
+            "Put the right N into the critical difference, then try all six pairs against it.",
+        ],
+        explanation=f"With N = {reviewed_sets} and not {reviewed_results}, the test tells apart "
+        f"{apart} of the 6 pairs. More folds sharpen each cell of the table; they never add rows "
+        "to it.",
+    )
+
+
+RECIPE = {"n_samples": 100, "n_features": 20, "n_informative": 3, "n_clusters_per_class": 1}
+METHODS = {"nearest mean": NearestMean(), "1-NN": Neighbours(1), "15-NN": Neighbours(15)}
+CLAIMS = {"a": ("15-NN", "1-NN"), "b": ("15-NN", "nearest mean"), "c": ("nearest mean", "1-NN")}
+
+
+@cache
+def split_scores(seed: int) -> np.ndarray:
+    """One problem's accuracies, with a line for each split and a column for each method."""
+    table = Sample(*make_classification(**RECIPE, random_state=seed))
+    folds = stratified_folds(table.y, repeats=1)
+    return np.transpose([quick_scores(method, table, folds) for method in METHODS.values()])
+
+
+def mean_ranks(accuracies: np.ndarray) -> np.ndarray:
+    return stats.rankdata(-accuracies.round(9), axis=1).mean(axis=0)
+
+
+def benchmark(seeds: Sequence[int]) -> dict[str, Any]:
+    return {"recipe": RECIPE, "n_tables": len(seeds), "table_seeds": seeds}
+
+
+def draw_benchmark(dice: Dice) -> dict[str, Any]:
+    return benchmark(sorted(dice.sample(range(200), dice.choice([18, 20, 21, 25]))))
+
+
+@drawn(draw_benchmark, costly=True, **benchmark(range(12)))
+def run_a_benchmark(table_seeds: Sequence[int], **_: Any) -> Values:
+    by_split = np.array([split_scores(seed) for seed in table_seeds])
+    ranking = rank_models(dict(zip(METHODS, by_split.mean(axis=1).T, strict=True)))
+    ranks = np.array(list(ranking.mean_ranks.values()))
+    decided = [(pair.first, pair.second) for pair in ranking.pairs if pair.decided]
+    findings = [letter for letter, pair in CLAIMS.items() if pair in decided]
+    wins = ", and that ".join(f"{first} beats {second}" for first, second in decided)
+    no_verdict = "A better mean rank is no verdict. See which pairs the test decides."
+    undecided_claims = [letter for letter in CLAIMS if letter not in findings]
+    return Values(
+        "run_a_benchmark",
+        title="Run a benchmark",
+        stars=2,
+        answers=without_lookalikes(
+            {
+                "benchmark_ranks": Number(
+                    ranks,
+                    [
+                        Mistake("upside-down", 4 - ranks, BEST_IS_ONE),
+                        Mistake(
+                            "folds-as-datasets",
+                            mean_ranks(np.concatenate(by_split)),
+                            "You ranked the methods on every split. Average each problem's splits "
+                            "first, so that the table has one row for each problem.",
+                        ),
+                        Mistake(
+                            "best-first",
+                            np.sort(ranks),
+                            "The printed table puts the best first. Use the order of `methods`.",
+                        ),
+                        Mistake(
+                            "scores-not-ranks",
+                            by_split.mean(axis=(0, 1)),
+                            "Those are mean accuracies. Rank within each problem first.",
+                        ),
+                    ],
+                    tolerance=0.0051,  # ranks are exact, and the table prints two decimals
+                ),
+                "findings": Choice(
+                    findings,
+                    list("abcde"),
+                    [
+                        *(
+                            Mistake("rank-as-verdict", [*findings, letter], no_verdict)
+                            for letter in undecided_claims
+                        ),
+                        Mistake(
+                            "undecided-as-equal",
+                            [*findings, "d"],
+                            "This test can show a difference, but never that there is none.",
+                        ),
+                        Mistake(
+                            "beyond-the-benchmark",
+                            [*findings, "e"],
+                            "These problems share one recipe, so they speak for no other kind.",
+                        ),
+                    ],
+                ),
+            }
+        ),
+        hints=[
+            "Loop over `problems`. For each, keep one number for each method: its mean accuracy.",
+            "Put those means in a data frame with a column for each method, and print "
+            "`fl.rank_models` of it. Its last lines name the pairs that differ.",
+        ],
+        explanation=f"The test finds that {wins or 'every pair is undecided'}. Most features here "
+        "are noise, so on problems of another kind the order may differ.",
+    )
+
+
+EXERCISES = [
+    ranks_by_hand,
     Values(
         "fewest_datasets",
         title="A benchmark too small to decide",
         stars=1,
-        givens={"level": LEVEL, "n_methods": METHODS},
+        givens={"level": LEVEL, "n_methods": N_METHODS},
         answers={
             "fewest_for_one_pair": Number(
                 fewest_datasets(1),
@@ -194,16 +396,16 @@ EXERCISES = [
                 ],
             ),
             "fewest_for_five_methods": Number(
-                fewest_datasets(math.comb(METHODS, 2)),
+                fewest_datasets(math.comb(N_METHODS, 2)),
                 [
                     Mistake(
                         "models-not-pairs",
-                        fewest_datasets(METHODS),
+                        fewest_datasets(N_METHODS),
                         "Holm's first step multiplies by the number of pairs, not of methods.",
                     ),
                     Mistake(
                         "pairs-twice",
-                        fewest_datasets(math.perm(METHODS, 2)),
+                        fewest_datasets(math.perm(N_METHODS, 2)),
                         "A two-sided test covers both orders of a pair, so count each pair once.",
                     ),
                     Mistake(
@@ -221,128 +423,8 @@ EXERCISES = [
         explanation="Below these sizes no result at all can be decided, however large the gaps. "
         "And these are best cases: one loss needs more data sets.",
     ),
-    Values(
-        "folds_as_datasets",
-        title="Find the fault",
-        stars=2,
-        givens={
-            "reviewed_ranks": REVIEWED_RANKS,
-            "reviewed_sets": REVIEWED_SETS,
-            "reviewed_folds": REVIEWED_FOLDS,
-            "reviewed_results": REVIEWED_RESULTS,
-            "claimed_cd": CLAIMED_CD,
-        },
-        answers={
-            "review_fault": Choice(
-                "b",
-                list("abcd"),
-                [
-                    Mistake("wants-means", "a", "Means across data sets mix unlike scales."),
-                    Mistake("wants-holm", "c", "Nemenyi's test already allows for all pairs."),
-                    Mistake("sees-no-fault", "d", "How many independent problems were tried?"),
-                ],
-            ),
-            "review_cd": Number(
-                REVIEWED_CD,
-                [
-                    Mistake(
-                        "folds-as-datasets",
-                        CLAIMED_CD,
-                        "That is the paper's own value. N counts data sets.",
-                    ),
-                    Mistake(
-                        "one-pair-multiple",
-                        1.96 * math.sqrt(4 * 5 / (6 * REVIEWED_SETS)),
-                        "1.96 serves one pair. Use the lesson's multiplier for four methods.",
-                    ),
-                    Mistake(
-                        "lessons-own-value",
-                        critical_difference(4, 14),
-                        "That is the value for Demšar's 14 data sets. Put in this paper's N.",
-                    ),
-                    Mistake(
-                        "no-root",
-                        CLAIMED_CD * REVIEWED_FOLDS,
-                        "The distance goes with one over the square root of N.",
-                    ),
-                ],
-            ),
-            "review_pairs": Number(
-                pairs_apart(REVIEWED_SETS),
-                [
-                    Mistake(
-                        "folds-as-datasets",
-                        pairs_apart(REVIEWED_RESULTS),
-                        "Compare each pair's distance with your new critical difference.",
-                    )
-                ],
-            ),
-        },
-        hints=[
-            "Ten folds of one table tell you about how many problems?",
-            "Put the right N into the critical difference, then try all six pairs against it.",
-        ],
-        explanation="Only the best and the worst can be told apart. More folds sharpen each "
-        "cell of the table; they never add rows to it.",
-    ),
-    Values(
-        "run_a_benchmark",
-        title="Run a benchmark",
-        stars=2,
-        givens={"recipe": RECIPE, "n_tables": TABLES},
-        answers={
-            "benchmark_ranks": Number(
-                BENCHMARK_RANKS,
-                [
-                    Mistake("upside-down", 4 - BENCHMARK_RANKS, BEST_IS_ONE),
-                    Mistake(
-                        "folds-as-datasets",
-                        mean_ranks(np.concatenate(BY_SPLIT)),
-                        "You ranked the methods on every split. Average each problem's splits "
-                        "first, so that the table has one row for each problem.",
-                    ),
-                    Mistake(
-                        "best-first",
-                        np.sort(BENCHMARK_RANKS),
-                        "The printed table puts the best first. Use the order of `methods`.",
-                    ),
-                    Mistake(
-                        "scores-not-ranks",
-                        BY_SPLIT.mean(axis=(0, 1)),
-                        "Those are mean accuracies. Rank the methods within each problem first.",
-                    ),
-                ],
-            ),
-            "findings": Choice(
-                ["a", "c"],
-                list("abcde"),
-                [
-                    Mistake(
-                        "rank-as-verdict",
-                        list("abc"),
-                        "A better mean rank is no verdict. See which pairs the test decides.",
-                    ),
-                    Mistake(
-                        "undecided-as-equal",
-                        list("acd"),
-                        "The test cannot tell those two apart, which does not make them equal.",
-                    ),
-                    Mistake(
-                        "beyond-the-benchmark",
-                        list("ace"),
-                        "All these problems come from one recipe, so they speak for no other kind.",
-                    ),
-                ],
-            ),
-        },
-        hints=[
-            "Loop over `problems`. For each, keep one number for each method: its mean accuracy.",
-            "Put those means in a data frame with a column for each method, and print "
-            "`fl.rank_models` of it. Its last lines name the pairs that differ.",
-        ],
-        explanation="1-NN is behind both of the others, which this benchmark cannot tell apart. "
-        "Most features here are noise, so on problems of another kind the order may differ.",
-    ),
+    folds_as_datasets,
+    run_a_benchmark,
     Function(
         "mixed_metric_ranks",
         title="Ranks across metrics",
