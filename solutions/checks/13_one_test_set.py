@@ -4,31 +4,33 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import fairlib as fl
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 
 
 def mcnemar_answer(wins: int, losses: int) -> Number:
     """McNemar's exact p-value for more wins than losses, with the usual slips."""
     tosses = wins + losses
-    p = 2 * stats.binom.cdf(losses, tosses, 0.5)
+    p, more_uneven = 2 * special.bdtr([losses, losses - 1], tosses, 0.5)
     slips = [
         Mistake("one-sided", p / 2, "That is one tail. Either model could have led, so double it."),
         Mistake(
             "one-split-only",
-            2 * stats.binom.pmf(losses, tosses, 0.5),
+            p - more_uneven,
             "That is the chance of exactly this split. Add the more uneven ones too.",
         ),
         Mistake(
             "own-split-left-out",
-            2 * stats.binom.cdf(losses - 1, tosses, 0.5),
+            more_uneven,
             "*At least* as uneven includes the split that was seen.",
         ),
     ]
@@ -37,24 +39,6 @@ def mcnemar_answer(wins: int, losses: int) -> Number:
 
 def accuracy_se(accuracy: float, n_items: int) -> float:
     return math.sqrt(accuracy * (1 - accuracy) / (n_items - 1))
-
-
-def auc_gaps_on_tumours() -> tuple[float, float]:
-    """The rival's lead in AUC, from the probabilities and from the labels."""
-    tumours, benign = load_breast_cancer(return_X_y=True)
-    past, present, past_malignant, malignant = train_test_split(
-        tumours, 1 - benign, test_size=300, random_state=0
-    )
-    radius, rival = (
-        make_pipeline(StandardScaler(), LogisticRegression())
-        .fit(past[:, columns], past_malignant)
-        .predict_proba(present[:, columns])[:, 1]
-        for columns in ([0], [0, 1, 4])
-    )
-    return (
-        roc_auc_score(malignant, rival) - roc_auc_score(malignant, radius),
-        roc_auc_score(malignant, rival > 0.5) - roc_auc_score(malignant, radius > 0.5),
-    )
 
 
 def power_designs(rng: np.random.Generator) -> list[dict[str, Any]]:
@@ -118,71 +102,64 @@ def judge_power(
 
 
 VERDICTS = ["better", "worse", "undecided"]
-
-BOTH_RIGHT, BOTH_WRONG, ONLY_OLD, ONLY_NEW = 58, 7, 3, 12
-STEPS = np.repeat([1, -1, 0], [ONLY_NEW, ONLY_OLD, BOTH_RIGHT + BOTH_WRONG])
-STEPS_SES = [
-    accuracy_se((BOTH_RIGHT + alone) / len(STEPS), len(STEPS)) for alone in (ONLY_OLD, ONLY_NEW)
-]
-
-ON_POSITIVES, ON_NEGATIVES = np.array([0.9, 0.6, 0.4]), np.array([0.7, 0.4, 0.2, 0.1])
-MARGINS = ON_POSITIVES[:, None] - ON_NEGATIVES
-ON_TRUE_CLASS = np.concatenate([ON_POSITIVES, 1 - ON_NEGATIVES])
-ON_POSITIVE_CLASS = np.concatenate([ON_POSITIVES, ON_NEGATIVES])
 WRONG_CLASS = "For a negative item, the probability of the true class is one minus the given one."
-
-BENCHMARK_ITEMS, DISAGREEING, GAIN = 500, 0.12, 0.015
-QUESTIONS_NEEDED = 2.8**2 * DISAGREEING / GAIN**2
-BENCHMARK_SE = math.sqrt(DISAGREEING / BENCHMARK_ITEMS)
 HALF_POWER = "A true gap of 1.96 standard errors is found only half the time. Add 0.84 for 80%."
 
-SCANS, SCANS_WON, SCANS_LOST, OLD_ACCURACY = 800, 23, 7, 0.85
-NEW_ACCURACY = round(OLD_ACCURACY + (SCANS_WON - SCANS_LOST) / SCANS, 4)
-OLD_SE, NEW_SE = accuracy_se(OLD_ACCURACY, SCANS), accuracy_se(NEW_ACCURACY, SCANS)
 
-AUC_GAP, AUC_GAP_OF_LABELS = auc_gaps_on_tumours()
+def draw_counts(dice: Dice) -> dict[str, Any]:
+    n_items = dice.choice([50, 60, 75, 80, 100, 120, 125])
+    counts = {
+        "both_wrong": dice.integer(5, 15),
+        "only_old": dice.integer(1, 5),
+        "only_new": dice.integer(7, 15),
+    }
+    return {"both_right": n_items - sum(counts.values()), **counts}
 
-EXERCISES = [
-    Values(
+
+@drawn(draw_counts, both_right=58, both_wrong=7, only_old=3, only_new=12)
+def mcnemar_steps(both_right: int, both_wrong: int, only_old: int, only_new: int) -> Values:
+    differences = np.repeat([1, -1, 0], [only_new, only_old, both_right + both_wrong])
+    n_items, gap, s = len(differences), differences.mean(), differences.std(ddof=1)
+    se, p = s / math.sqrt(n_items), mcnemar_answer(only_new, only_old)
+    own_ses = [
+        accuracy_se((both_right + alone) / n_items, n_items) for alone in (only_old, only_new)
+    ]
+    decided = bool(gap > 2 * se and p.value < 0.05)
+    return Values(
         "mcnemar_steps",
         title="The same steps, on new numbers",
         stars=1,
-        givens={
-            "both_right": BOTH_RIGHT,
-            "both_wrong": BOTH_WRONG,
-            "only_old": ONLY_OLD,
-            "only_new": ONLY_NEW,
-        },
+        teaches=abs(gap / se - 2) > 0.1 and abs(p.value - 0.05) > 0.005,
         answers={
             "your_gap": Number(
-                STEPS.mean(),
+                gap,
                 [
                     Mistake(
                         "disagreements-only",
-                        STEPS[STEPS != 0].mean(),
+                        differences[differences != 0].mean(),
                         "The gap is a mean over all the items, those with a difference of 0 too.",
                     )
                 ],
             ),
             "your_se": Number(
-                stats.sem(STEPS),
+                se,
                 [
                     Mistake(
                         "unpaired",
-                        math.hypot(*STEPS_SES),
+                        math.hypot(*own_ses),
                         "That treats the two accuracies as independent. Use the differences.",
                     ),
-                    Mistake("s-not-se", STEPS.std(ddof=1), "That is s. Divide it by √n."),
+                    Mistake("s-not-se", s, "That is s. Divide it by √n."),
                 ],
                 tolerance=0.001,  # dividing by n in place of n − 1 is no slip worth a mark here
             ),
-            "your_p": mcnemar_answer(ONLY_NEW, ONLY_OLD),
+            "your_p": p,
             "your_decided": Number(
-                True,
+                decided,
                 [
                     Mistake(
-                        "misses-the-gap",
-                        False,
+                        "misses-the-gap" if decided else "lead-as-verdict",
+                        not decided,
                         "Is the gap over two standard errors, and is p under 0.05?",
                     )
                 ],
@@ -193,41 +170,65 @@ EXERCISES = [
             "s² is (disagreements − n·gap²)/(n − 1). `stats.binom.cdf(x, tosses, 0.5)` is the "
             "chance of x heads or fewer.",
         ],
-        explanation="The gap is over two standard errors from zero, and a fair coin would rarely "
-        "split the disagreements so unevenly, so it is decided.",
-    ),
-    Values(
+        explanation=f"The gap is {gap / se:.1f} standard errors from zero, and a fair coin splits "
+        f"the disagreements at least so unevenly with a chance of {p.value:.2g}, so it is "
+        f"{'decided' if decided else 'undecided'}.",
+    )
+
+
+def draw_probabilities(dice: Dice) -> dict[str, Any]:
+    """Tenths keep the arithmetic easy, and one of them is given to both classes."""
+    shared = dice.choice([0.3, 0.4, 0.6, 0.7])
+    positives = [shared, *dice.sample([0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9], 2)]
+    negatives = [shared, *dice.sample([0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8], 3)]
+    return {
+        "on_positives": np.array(sorted(positives, reverse=True)),
+        "on_negatives": np.array(sorted(negatives, reverse=True)),
+    }
+
+
+@drawn(
+    draw_probabilities,
+    on_positives=np.array([0.9, 0.6, 0.4]),
+    on_negatives=np.array([0.7, 0.4, 0.2, 0.1]),
+)
+def three_measures(on_positives: np.ndarray, on_negatives: np.ndarray) -> Values:
+    margins = on_positives[:, None] - on_negatives
+    auc = np.mean((margins > 0) + 0.5 * (margins == 0))
+    on_true_class = np.concatenate([on_positives, 1 - on_negatives])
+    on_positive_class = np.concatenate([on_positives, on_negatives])
+    return Values(
         "three_measures",
         title="Three measures by hand",
         stars=1,
-        givens={"on_positives": ON_POSITIVES, "on_negatives": ON_NEGATIVES},
+        teaches=auc > 0.5,
         answers={
             "hand_auc": Number(
-                np.mean((MARGINS > 0) + 0.5 * (MARGINS == 0)),
+                auc,
                 [
-                    Mistake("tie-as-wrong", np.mean(MARGINS > 0), "A tied pair counts as half."),
-                    Mistake("tie-as-right", np.mean(MARGINS >= 0), "A tie counts only as half."),
+                    Mistake("tie-as-wrong", np.mean(margins > 0), "A tied pair counts as half."),
+                    Mistake("tie-as-right", np.mean(margins >= 0), "A tie counts only as half."),
                     Mistake(
                         "auc-of-labels",
-                        (np.mean(ON_POSITIVES > 0.5) + np.mean(ON_NEGATIVES < 0.5)) / 2,
+                        (np.mean(on_positives > 0.5) + np.mean(on_negatives < 0.5)) / 2,
                         "That is the AUC of the labels. Rank the probabilities themselves.",
                     ),
                 ],
             ),
             "hand_brier": Number(
-                np.mean((1 - ON_TRUE_CLASS) ** 2),
+                np.mean((1 - on_true_class) ** 2),
                 [
-                    Mistake("wrong-class", np.mean((1 - ON_POSITIVE_CLASS) ** 2), WRONG_CLASS),
-                    Mistake("no-square", np.mean(1 - ON_TRUE_CLASS), "Square each distance."),
+                    Mistake("wrong-class", np.mean((1 - on_positive_class) ** 2), WRONG_CLASS),
+                    Mistake("no-square", np.mean(1 - on_true_class), "Square each distance."),
                 ],
             ),
             "hand_log_loss": Number(
-                -np.log(ON_TRUE_CLASS).mean(),
+                -np.log(on_true_class).mean(),
                 [
-                    Mistake("wrong-class", -np.log(ON_POSITIVE_CLASS).mean(), WRONG_CLASS),
+                    Mistake("wrong-class", -np.log(on_positive_class).mean(), WRONG_CLASS),
                     Mistake(
                         "base-ten",
-                        -np.log10(ON_TRUE_CLASS).mean(),
+                        -np.log10(on_true_class).mean(),
                         "Use the natural logarithm, `np.log`.",
                     ),
                 ],
@@ -240,42 +241,54 @@ EXERCISES = [
         ],
         explanation="The AUC is a mean over pairs and uses only their order. The other two are "
         "means over items, and use the probabilities' values.",
-    ),
-    Values(
+    )
+
+
+def draw_benchmark(dice: Dice) -> dict[str, Any]:
+    return {
+        "benchmark_items": 50 * dice.integer(12, 40),
+        "disagreeing": dice.uniform(0.07, 0.22, 2),
+        "gain_that_matters": dice.uniform(0.008, 0.022, 3),
+    }
+
+
+@drawn(draw_benchmark, benchmark_items=500, disagreeing=0.12, gain_that_matters=0.015)
+def benchmark_size(benchmark_items: int, disagreeing: float, gain_that_matters: float) -> Values:
+    needed = 2.8**2 * disagreeing / gain_that_matters**2
+    se = math.sqrt(disagreeing / benchmark_items)
+    shortfall = 2.8 * se / gain_that_matters
+    return Values(
         "benchmark_size",
         title="Is the benchmark large enough?",
         stars=2,
-        givens={
-            "benchmark_items": BENCHMARK_ITEMS,
-            "disagreeing": DISAGREEING,
-            "gain_that_matters": GAIN,
-        },
+        teaches=shortfall > 1.5,
         answers={
             "questions_needed": Number(
-                QUESTIONS_NEEDED,
+                needed,
                 [
-                    Mistake("half-power", QUESTIONS_NEEDED * (1.96 / 2.8) ** 2, HALF_POWER),
+                    Mistake("half-power", needed * (1.96 / 2.8) ** 2, HALF_POWER),
                     Mistake(
                         "variance-of-a-share",
-                        QUESTIONS_NEEDED * (1 - DISAGREEING),
+                        needed * (1 - disagreeing),
                         "That uses the variance of a value that is 0 or 1. A difference is −1, 0 "
                         "or 1, and its mean is close to zero.",
                     ),
                     Mistake(
                         "variance-squared",
-                        QUESTIONS_NEEDED * DISAGREEING,
+                        needed * disagreeing,
                         "The share of disagreements is already the variance. Do not square it.",
                     ),
                 ],
-                tolerance=25,
+                # Keeping the squared gap in the variance saves 2.8² questions.
+                tolerance=2.8**2 + 0.0042 * needed,
             ),
             "smallest_gap": Number(
-                2.8 * BENCHMARK_SE,
+                2.8 * se,
                 [
-                    Mistake("half-power", 1.96 * BENCHMARK_SE, HALF_POWER),
+                    Mistake("half-power", 1.96 * se, HALF_POWER),
                     Mistake(
                         "error-not-gap",
-                        BENCHMARK_SE,
+                        se,
                         "That is the standard error. How many of those must a true gap be?",
                     ),
                 ],
@@ -287,25 +300,52 @@ EXERCISES = [
             "does that make Var(d)?",
             "Use n = 2.8²·Var(d)/Δ² twice: once for n, and once solved for Δ.",
         ],
-        explanation="The benchmark reliably finds only gaps about three times the one that "
-        "matters, so an undecided result on it would say very little.",
-    ),
-    Values(
+        explanation=f"The benchmark reliably finds only gaps {shortfall:.1f} times the one that "
+        "matters, so an undecided result on it would say little.",
+    )
+
+
+def colleague(scans: int, in_dispute: int, old: float, new: float) -> dict[str, Any]:
+    old_se, new_se = accuracy_se(old, scans), accuracy_se(new, scans)
+    se = math.hypot(old_se, new_se)
+    says = {"old_se": old_se, "new_se": new_se, "se": se, "ratio": (new - old) / se}
+    return {
+        "scans": scans,
+        "scans_in_dispute": in_dispute,
+        "old_accuracy": old,
+        "new_accuracy": new,
+        "colleague_says": {name: round(value, 4) for name, value in says.items()},
+    }
+
+
+def draw_colleague(dice: Dice) -> dict[str, Any]:
+    scans, old = dice.choice([500, 1000, 2000, 2500]), dice.uniform(0.72, 0.88, 2)
+    new = round(old + 2 * dice.integer(6, 17) / scans, 4)
+    return colleague(scans, 2 * dice.integer(12, 45), old, new)
+
+
+@drawn(draw_colleague, **colleague(800, 30, 0.85, 0.87))
+def unpaired_fault(
+    scans: int,
+    scans_in_dispute: int,
+    old_accuracy: float,
+    new_accuracy: float,
+    colleague_says: dict[str, float],
+) -> Values:
+    lead, fewest_wrong = (
+        round(scans * (new_accuracy - old_accuracy)),
+        round(scans * (1 - new_accuracy)),
+    )
+    won = (scans_in_dispute + lead) // 2
+    lost = scans_in_dispute - won
+    p = mcnemar_answer(won, lost)
+    return Values(
         "unpaired_fault",
         title="Find the fault",
         stars=2,
-        givens={
-            "scans": SCANS,
-            "scans_in_dispute": SCANS_WON + SCANS_LOST,
-            "old_accuracy": OLD_ACCURACY,
-            "new_accuracy": NEW_ACCURACY,
-            "colleague_says": {
-                "old_se": OLD_SE,
-                "new_se": NEW_SE,
-                "se": math.hypot(OLD_SE, NEW_SE),
-                "ratio": (NEW_ACCURACY - OLD_ACCURACY) / math.hypot(OLD_SE, NEW_SE),
-            },
-        },
+        teaches=colleague_says["ratio"] < 1.8
+        and 1e-4 < p.value < 0.035
+        and scans_in_dispute < fewest_wrong,
         answers={
             "colleague_fault": Choice(
                 "c",
@@ -321,107 +361,173 @@ EXERCISES = [
                     Mistake(
                         "unpaired",
                         "d",
-                        "Each model gets over a hundred scans wrong. Could they disagree on so "
-                        "few if their mistakes were unrelated?",
+                        f"Each model gets at least {fewest_wrong} scans wrong. Could they "
+                        "disagree on so few if their mistakes were unrelated?",
                     ),
                 ],
             ),
             "scans_won": Number(
-                SCANS_WON,
+                won,
                 [
                     Mistake(
                         "lead-as-wins",
-                        SCANS_WON - SCANS_LOST,
+                        lead,
                         "That is the wins minus the losses. You also know their sum.",
                     ),
-                    Mistake("losses", SCANS_LOST, "Those are the scans that the old model wins."),
+                    Mistake("losses", lost, "Those are the scans that the old model wins."),
                 ],
             ),
-            "scans_p": mcnemar_answer(SCANS_WON, SCANS_LOST),
+            "scans_p": p,
         },
         hints=[
-            "Which term of the formula for the variance of a difference did the colleague drop?",
+            "Which term of lesson 13's formula for the variance of a difference was dropped?",
             "The disputed scans are wins plus losses, and the gap times n is wins minus losses.",
         ],
         explanation="The models make mostly the same mistakes, so the gap is far steadier than "
         "either accuracy. Paired, it is decided in favour of the new model.",
-    ),
-    Values(
+    )
+
+
+def risks_of_tumours(columns: list[int], seed: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Each model's probabilities for the test patients, and the truth."""
+    tumours, benign = load_breast_cancer(return_X_y=True)
+    past, present, past_malignant, malignant = train_test_split(
+        tumours, 1 - benign, test_size=300, random_state=seed
+    )
+    risks = {
+        name: make_pipeline(StandardScaler(), LogisticRegression())
+        .fit(past[:, used], past_malignant)
+        .predict_proba(present[:, used])[:, 1]
+        for name, used in {"radius": columns[:1], "rival": columns}.items()
+    }
+    return risks, malignant
+
+
+RADII = {0: "radius", 10: "variation in radius", 20: "largest radius"}
+SHAPES = {1: "texture", 4: "smoothness", 5: "compactness", 6: "concavity", 8: "symmetry"}
+
+
+def clinic(columns: list[int], split_seed: int) -> dict[str, Any]:
+    names = [(RADII | SHAPES)[column] for column in columns]
+    return {"measured_columns": columns, "measured": names, "split_seed": split_seed}
+
+
+def draw_clinic(dice: Dice) -> dict[str, Any]:
+    columns = [dice.choice([10, 20]), *sorted(dice.sample(SHAPES, 2))]
+    return clinic(columns, dice.integer(1, 9999))
+
+
+@drawn(draw_clinic, costly=True, **clinic([0, 1, 4], 0))
+def two_more_measurements(measured_columns: list[int], split_seed: int, **_: Any) -> Values:
+    risks, malignant = risks_of_tumours(measured_columns, split_seed)
+    labels = {name: (risk > 0.5).astype(int) for name, risk in risks.items()}
+    by_accuracy = fl.evaluate_predictions(labels, malignant).gap("radius", "rival")
+    by_auc = fl.evaluate_predictions(risks, malignant, scoring="roc_auc").gap("radius", "rival")
+    # The AUC of labels is the mean of the two classes' accuracies.
+    change = labels["rival"] - labels["radius"]
+    gap_of_labels = (change[malignant == 1].mean() - change[malignant == 0].mean()) / 2
+    sentence = (
+        "f" if by_auc.verdict != "better" else "e" if by_accuracy.verdict == "better" else "b"
+    )
+    return Values(
         "two_more_measurements",
         title="Are two more measurements worth taking?",
         stars=2,
-        answers={
-            "accuracy_verdict": Choice(
-                "undecided",
-                VERDICTS,
-                [
-                    Mistake(
-                        "lead-as-verdict",
-                        "better",
-                        "The rival's accuracy is higher, but what does McNemar's test say?",
-                    )
-                ],
-            ),
-            "auc_verdict": Choice(
-                "better",
-                VERDICTS,
-                [
-                    Mistake(
-                        "auc-of-labels",
-                        "undecided",
-                        "Give the AUC the probabilities and not the labels, and judge the gap "
-                        "and not the overlap of two intervals.",
-                    ),
-                    Mistake("baseline-minus-rival", "worse", 'The baseline is `"radius"`.'),
-                ],
-            ),
-            "auc_gap": Number(
-                AUC_GAP,
-                [
-                    Mistake(
-                        "auc-of-labels",
-                        AUC_GAP_OF_LABELS,
-                        "That is the gap for the labels. The AUC needs the probabilities.",
-                    ),
-                    Mistake(
-                        "baseline-minus-rival",
-                        -AUC_GAP,
-                        "The gap is the rival's score minus the baseline's.",
-                    ),
-                ],
-                tolerance=0.0002,
-            ),
-            "report_sentence": Choice(
-                "b",
-                "abcd",
-                [
-                    Mistake(
-                        "undecided-as-contradiction",
-                        "a",
-                        "An undecided gap contradicts nothing. Which measure fits the clinic's "
-                        "purpose?",
-                    ),
-                    Mistake(
-                        "undecided-as-equal",
-                        "c",
-                        "Failing to show a gap in accuracy does not show that there is none.",
-                    ),
-                    Mistake(
-                        "model-as-method",
-                        "d",
-                        "Each model was fitted once. What is the verdict about?",
-                    ),
-                ],
-            ),
-        },
+        answers=without_lookalikes(
+            {
+                "accuracy_verdict": Choice(
+                    by_accuracy.verdict,
+                    VERDICTS,
+                    [
+                        Mistake(
+                            "lead-as-verdict",
+                            "better",
+                            "A higher accuracy is no verdict. What does McNemar's test say?",
+                        ),
+                        Mistake(
+                            "misses-the-gap",
+                            "undecided",
+                            "Judge the paired gap, and not the overlap of two intervals.",
+                        ),
+                    ],
+                ),
+                "auc_verdict": Choice(
+                    by_auc.verdict,
+                    VERDICTS,
+                    [
+                        Mistake(
+                            "auc-of-labels",
+                            "undecided",
+                            "Give the AUC the probabilities and not the labels, and judge the gap "
+                            "and not the overlap of two intervals.",
+                        ),
+                        Mistake("baseline-minus-rival", "worse", 'The baseline is `"radius"`.'),
+                        Mistake(
+                            "lead-as-verdict",
+                            "better",
+                            "A higher AUC is no verdict. Read the table's.",
+                        ),
+                    ],
+                ),
+                "auc_gap": Number(
+                    by_auc.gap,
+                    [
+                        Mistake(
+                            "auc-of-labels",
+                            gap_of_labels,
+                            "That is the gap for the labels. The AUC needs the probabilities.",
+                        ),
+                        Mistake(
+                            "baseline-minus-rival",
+                            -by_auc.gap,
+                            "The gap is the rival's score minus the baseline's.",
+                        ),
+                    ],
+                    tolerance=0.0002,
+                    digits=3,
+                ),
+                "report_sentence": Choice(
+                    sentence,
+                    "abcdef",
+                    [
+                        Mistake(
+                            "undecided-as-contradiction",
+                            "a",
+                            "Only opposite verdicts would contradict each other. Which measure "
+                            "fits the clinic's purpose?",
+                        ),
+                        Mistake(
+                            "undecided-as-equal",
+                            "c",
+                            "This test can show a gap in accuracy, but never that there is none.",
+                        ),
+                        Mistake(
+                            "model-as-method",
+                            "d",
+                            "Each model was fitted once. What is the verdict about?",
+                        ),
+                    ],
+                ),
+            }
+        ),
         hints=[
             "Accuracy needs labels: `(risk > 0.5).astype(int)` for each model's probabilities.",
             'Call `fl.evaluate_predictions` twice, once with `scoring="roc_auc"`, and give each '
             'result to `fl.compare` with `baseline="radius"`.',
         ],
         explanation="The clinic ranks its patients, so AUC is the measure to name in advance, and "
-        "by it this rival is better. The labels differ on too few patients to decide accuracy.",
-    ),
+        f"its verdict on this rival is *{by_auc.verdict}*. The verdict on accuracy, "
+        f"*{by_accuracy.verdict}*, rests on only the {np.count_nonzero(change)} patients whose "
+        "labels differ.",
+    )
+
+
+EXERCISES = [
+    mcnemar_steps,
+    three_measures,
+    benchmark_size,
+    unpaired_fault,
+    two_more_measurements,
     Function(
         "mcnemar_power",
         title="The power of McNemar's test",
