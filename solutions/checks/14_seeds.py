@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 
 ITEMS_ONLY = "That counts only the items. Add the run term under the root."
@@ -24,26 +27,6 @@ def gap_and_terms(a: np.ndarray, b: np.ndarray) -> tuple[float, float, float]:
     by_item = b.mean(axis=0) - a.mean(axis=0)
     run_term = sum(stats.sem(grid.mean(axis=1)) ** 2 for grid in (a, b))
     return by_item.mean(), stats.sem(by_item) ** 2, run_term
-
-
-def hits_on_tumours(activation: str, seeds: list[int]) -> np.ndarray:
-    tumours, benign = load_breast_cancer(return_X_y=True)
-    past, present, past_diagnoses, diagnoses = train_test_split(
-        tumours, 1 - benign, test_size=300, random_state=0
-    )
-    scaler, hits = StandardScaler().fit(past), []
-    for seed in seeds:
-        network = MLPClassifier(
-            [4],
-            activation=activation,
-            learning_rate_init=0.01,
-            batch_size=50,
-            random_state=np.random.RandomState(seed),
-        )
-        for _ in range(2):
-            network.partial_fit(scaler.transform(past), past_diagnoses, classes=[0, 1])
-        hits.append(network.predict(scaler.transform(present)) == diagnoses)
-    return np.array(hits)
 
 
 def shuffled_logs(rng: np.random.Generator) -> list[dict[str, Any]]:
@@ -134,73 +117,75 @@ def judge_leads(leads: Any, run_sd: float, noise_sd: float, R: int, n_sets: int)
 
 VERDICTS = ["better", "worse", "undecided"]
 
-RUNS_OF_A, RUNS_OF_B = np.array([71, 74, 70, 73]), np.array([78, 73, 77])
-ITEM_COUNT, ITEM_SPREAD = 600, 33
-ITEM_TERM = ITEM_SPREAD**2 / ITEM_COUNT
-RUN_TERM = stats.sem(RUNS_OF_A) ** 2 + stats.sem(RUNS_OF_B) ** 2
-STEPS_GAP = RUNS_OF_B.mean() - RUNS_OF_A.mean()
 
-VARIANCES, ITEMS_NOW, RUNS_NOW = np.array([0.04, 0.0001, 0.06]), 2000, 3
-PARTS_NOW = VARIANCES / [ITEMS_NOW, RUNS_NOW, ITEMS_NOW * RUNS_NOW]
-PLANS = {"a": (8000, 3), "b": (2000, 9), "c": (5000, 6)}
-PLAN_VARIANCES = {plan: sum(VARIANCES / [n, R, n * R]) for plan, (n, R) in PLANS.items()}
+def runs_around(centre: int, count: int, dice: Dice) -> np.ndarray:
+    """A whole mean keeps the squares easy on paper."""
+    offsets = [dice.integer(-4, 4) for _ in range(count - 1)]
+    return centre + np.array(dice.sample([*offsets, -sum(offsets)]))
 
-COLLEAGUE_RUNS, COLLEAGUE_ITEMS, COLLEAGUE_GAP, STACKED_S = 5, 400, 0.018, 0.28
-COLLEAGUE_S_ITEMS, COLLEAGUE_S_RUNS = 0.15, np.array([0.011, 0.015])
-STACKED_SE = STACKED_S / math.sqrt(COLLEAGUE_RUNS * COLLEAGUE_ITEMS)
-COLLEAGUE_ITEM_TERM = COLLEAGUE_S_ITEMS**2 / COLLEAGUE_ITEMS
-COLLEAGUE_RUN_TERM = np.sum(COLLEAGUE_S_RUNS**2) / COLLEAGUE_RUNS
 
-ALL_SEEDS = [0, 1, 2, 3, 4, 5]
-TANH_GAP, TANH_ITEM_TERM, TANH_RUN_TERM = gap_and_terms(
-    hits_on_tumours("relu", ALL_SEEDS), hits_on_tumours("tanh", ALL_SEEDS)
+def draw_runs(dice: Dice) -> dict[str, Any]:
+    level = dice.integer(60, 82)
+    return {
+        "runs_of_a": runs_around(level, 4, dice),
+        "runs_of_b": runs_around(level + dice.integer(3, 5), 3, dice),
+        "item_count": 100 * dice.integer(4, 12),
+        "item_spread": dice.integer(24, 38),
+    }
+
+
+@drawn(
+    draw_runs,
+    runs_of_a=np.array([71, 74, 70, 73]),
+    runs_of_b=np.array([78, 73, 77]),
+    item_count=600,
+    item_spread=33,
 )
-
-EXERCISES = [
-    Values(
+def two_terms(
+    runs_of_a: np.ndarray, runs_of_b: np.ndarray, item_count: int, item_spread: int
+) -> Values:
+    gap, item_term = runs_of_b.mean() - runs_of_a.mean(), item_spread**2 / item_count
+    run_term = sum(runs.var(ddof=1) / len(runs) for runs in (runs_of_a, runs_of_b))
+    by_items, ratio = gap / math.sqrt(item_term), gap / math.sqrt(item_term + run_term)
+    return Values(
         "two_terms",
         title="The same steps, on new numbers",
         stars=1,
-        givens={
-            "runs_of_a": RUNS_OF_A,
-            "runs_of_b": RUNS_OF_B,
-            "item_count": ITEM_COUNT,
-            "item_spread": ITEM_SPREAD,
-        },
+        teaches=by_items > 2.2 and ratio < 1.85 and runs_of_a.std() * runs_of_b.std() > 0,
         answers={
-            "your_gap": Number(STEPS_GAP, [Mistake("sign", -STEPS_GAP, "Take B minus A.")]),
+            "your_gap": Number(gap, [Mistake("sign", -gap, "Take B minus A.")]),
             "your_item_term": Number(
-                ITEM_TERM,
+                item_term,
                 [
                     Mistake(
                         "error-not-variance",
-                        math.sqrt(ITEM_TERM),
+                        math.sqrt(item_term),
                         "That is a standard error. The term is its square.",
                     )
                 ],
             ),
             "your_run_term": Number(
-                RUN_TERM,
+                run_term,
                 [
                     Mistake(
                         "divides-by-r",
-                        sum(runs.var() / len(runs) for runs in (RUNS_OF_A, RUNS_OF_B)),
+                        sum(runs.var() / len(runs) for runs in (runs_of_a, runs_of_b)),
                         "`np.var` divides by R, and a sample variance by R−1. Pass `ddof=1`.",
                     ),
                     Mistake(
                         "one-run-not-mean",
-                        RUNS_OF_A.var(ddof=1) + RUNS_OF_B.var(ddof=1),
+                        runs_of_a.var(ddof=1) + runs_of_b.var(ddof=1),
                         "Divide each method's variance by its own number of runs.",
                     ),
                 ],
             ),
             "your_se": Number(
-                math.sqrt(ITEM_TERM + RUN_TERM),
+                math.sqrt(item_term + run_term),
                 [
-                    Mistake("items-only", math.sqrt(ITEM_TERM), ITEMS_ONLY),
+                    Mistake("items-only", math.sqrt(item_term), ITEMS_ONLY),
                     Mistake(
                         "adds-errors",
-                        math.sqrt(ITEM_TERM) + math.sqrt(RUN_TERM),
+                        math.sqrt(item_term) + math.sqrt(run_term),
                         "Add the two terms first, and take one root.",
                     ),
                 ],
@@ -214,87 +199,139 @@ EXERCISES = [
             "The two methods have different numbers of runs, so treat each on its own.",
             "A method's share of the run term is `runs.var(ddof=1) / len(runs)`.",
         ],
-        explanation="The items alone would put the gap three standard errors from zero. With the "
-        "runs counted it is under two, so it is undecided whatever the degrees of freedom.",
-    ),
-    Values(
+        explanation=f"The items alone would put the gap {by_items:.1f} standard errors from zero. "
+        f"With the runs counted it is {ratio:.1f}, which is undecided whatever the degrees of "
+        "freedom.",
+    )
+
+
+def budget(items: int, runs: int) -> dict[str, Any]:
+    plans = {"a": (4 * items, runs), "b": (items, 3 * runs), "c": (5 * items // 2, 2 * runs)}
+    return {"items_now": items, "runs_now": runs, "budget_plans": plans}
+
+
+def draw_budget(dice: Dice) -> dict[str, Any]:
+    return {
+        "item_variance": dice.uniform(0.02, 0.07, 3),
+        "run_variance": round(10 ** dice.uniform(-4.8, -3.2, 2), 5),
+        "noise_part": dice.uniform(0.04, 0.1, 2),
+        **budget(200 * dice.integer(3, 12), dice.integer(2, 5)),
+    }
+
+
+@drawn(draw_budget, item_variance=0.04, run_variance=0.0001, noise_part=0.06, **budget(2000, 3))
+def spend_the_budget(
+    item_variance: float,
+    run_variance: float,
+    noise_part: float,
+    items_now: int,
+    runs_now: int,
+    budget_plans: dict[str, tuple[int, int]],
+) -> Values:
+    def parts(n: int, R: int) -> np.ndarray:
+        return np.array([item_variance / n, run_variance / R, noise_part / (n * R)])
+
+    now = parts(items_now, runs_now)
+    ses = {plan: math.sqrt(parts(*sizes).sum()) for plan, sizes in budget_plans.items()}
+    best, second, _ = sorted(ses, key=ses.__getitem__)
+    wrong_plans = [
+        Mistake("all-on-items", "a", "More items leave the runs' part as it is. Try all three."),
+        Mistake("all-on-runs", "b", "More runs leave the items' part as it is. Try all three."),
+        Mistake("some-of-each", "c", "Buying some of each is not always best. Try all three."),
+    ]
+    return Values(
         "spend_the_budget",
         title="Spend the budget",
         stars=2,
-        givens={
-            "item_variance": VARIANCES[0],
-            "run_variance": VARIANCES[1],
-            "noise_part": VARIANCES[2],
-            "items_now": ITEMS_NOW,
-            "runs_now": RUNS_NOW,
-            "budget_plans": PLANS,
-        },
+        teaches=ses[second] > 1.03 * ses[best],
         answers={
             "se_now": Number(
-                math.sqrt(PARTS_NOW.sum()),
+                math.sqrt(now.sum()),
                 [
-                    Mistake("no-noise", math.sqrt(PARTS_NOW[:2].sum()), "The noise is missing."),
+                    Mistake("no-noise", math.sqrt(now[:2].sum()), "The noise is missing."),
                     Mistake(
                         "noise-twice",
-                        math.sqrt(PARTS_NOW @ [1, 1, 2]),
+                        math.sqrt(now @ [1, 1, 2]),
                         "The cautious estimate counts the noise twice, and the truth only once.",
                     ),
-                    Mistake("no-root", PARTS_NOW.sum(), "That is the variance. Take its root."),
+                    Mistake("no-root", now.sum(), "That is the variance. Take its root."),
                 ],
             ),
             "se_floor": Number(
-                math.sqrt(PARTS_NOW[1]),
+                math.sqrt(now[1]),
                 [
                     Mistake(
                         "other-floor",
-                        math.sqrt(PARTS_NOW[0]),
+                        math.sqrt(now[0]),
                         "That is what endless *runs* would leave. Which part has no n in it?",
                     ),
                     Mistake(
                         "noise-stays",
-                        math.sqrt(PARTS_NOW[1:].sum()),
+                        math.sqrt(now[1:].sum()),
                         "The noise is divided by n too, so it fades as items are added.",
                     ),
                 ],
             ),
             "best_plan": Choice(
-                min(PLANS, key=PLAN_VARIANCES.__getitem__),
-                list(PLANS),
-                [
-                    Mistake("all-on-items", "a", "Compare that plan with the floor you found."),
-                    Mistake(
-                        "all-on-runs",
-                        "b",
-                        "The runs' part is the largest at first, but does it stay so? Work out "
-                        "all three plans.",
-                    ),
-                ],
+                best, list(ses), [slip for slip in wrong_plans if slip.answer != best]
             ),
         },
         hints=[
-            "These are the true variances, so use the formula with three parts.",
+            "These are the true variances, so use lesson 14's formula with three parts.",
             "Write that formula as a function of n and R, and call it for each plan.",
         ],
-        explanation="The first extra runs are the best buy, but they soon leave the items' part "
-        "the largest. When the two parts are of like size, it pays to buy some of each.",
-    ),
-    Values(
+        explanation=f"The plans give standard errors of {ses['a']:.4f}, {ses['b']:.4f} and "
+        f"{ses['c']:.4f}. Spend on the part that is much the larger, if one is. When the "
+        "items' part and the runs' are of like size, it pays to buy some of each.",
+    )
+
+
+def colleague(runs: int, items: int, gap: float, s: float) -> dict[str, Any]:
+    se = s / math.sqrt(runs * items)
+    says = {"count": runs * items, "s": s, "se": round(se, 4), "ratio": round(gap / se, 1)}
+    return {
+        "colleague_runs": runs,
+        "colleague_items": items,
+        "colleague_gap": gap,
+        "colleague_says": says,
+    }
+
+
+def draw_colleague(dice: Dice) -> dict[str, Any]:
+    runs, items = dice.integer(5, 10), 100 * dice.integer(6, 20)
+    return {
+        **colleague(
+            runs, items, round(10 ** dice.uniform(-2.3, -1.25, 3), 4), dice.uniform(0.24, 0.29, 2)
+        ),
+        "colleague_s_items": dice.uniform(0.14, 0.2, 2),
+        "colleague_s_runs": np.array([dice.uniform(0.007, 0.018, 3) for _ in "AB"]),
+    }
+
+
+@drawn(
+    draw_colleague,
+    **colleague(5, 400, 0.018, 0.28),
+    colleague_s_items=0.15,
+    colleague_s_runs=np.array([0.011, 0.015]),
+)
+def stacked_runs(
+    colleague_runs: int,
+    colleague_items: int,
+    colleague_gap: float,
+    colleague_says: dict[str, float],
+    colleague_s_items: float,
+    colleague_s_runs: np.ndarray,
+) -> Values:
+    item_term = colleague_s_items**2 / colleague_items
+    run_term = np.sum(colleague_s_runs**2) / colleague_runs
+    se = math.sqrt(item_term + run_term)
+    ratio = colleague_gap / se
+    with_rounded_se = colleague_gap / float(f"{se:.2g}")  # which the tolerance lets pass
+    return Values(
         "stacked_runs",
         title="Find the fault",
         stars=2,
-        givens={
-            "colleague_runs": COLLEAGUE_RUNS,
-            "colleague_items": COLLEAGUE_ITEMS,
-            "colleague_gap": COLLEAGUE_GAP,
-            "colleague_s_items": COLLEAGUE_S_ITEMS,
-            "colleague_s_runs": COLLEAGUE_S_RUNS,
-            "colleague_says": {
-                "count": COLLEAGUE_RUNS * COLLEAGUE_ITEMS,
-                "s": STACKED_S,
-                "se": STACKED_SE,
-                "ratio": COLLEAGUE_GAP / STACKED_SE,
-            },
-        },
+        teaches=colleague_says["ratio"] > max(2.2, 1.5 * ratio),
         answers={
             "colleague_fault": Choice(
                 "b",
@@ -315,34 +352,74 @@ EXERCISES = [
                 ],
             ),
             "colleague_ratio": Number(
-                COLLEAGUE_GAP / math.sqrt(COLLEAGUE_ITEM_TERM + COLLEAGUE_RUN_TERM),
+                ratio,
                 [
-                    Mistake(
-                        "items-only", COLLEAGUE_GAP / math.sqrt(COLLEAGUE_ITEM_TERM), ITEMS_ONLY
-                    ),
-                    Mistake("runs-only", COLLEAGUE_GAP / math.sqrt(COLLEAGUE_RUN_TERM), RUNS_ONLY),
+                    Mistake("items-only", colleague_gap / math.sqrt(item_term), ITEMS_ONLY),
+                    Mistake("runs-only", colleague_gap / math.sqrt(run_term), RUNS_ONLY),
                     Mistake(
                         "one-run-not-mean",
-                        COLLEAGUE_GAP
-                        / math.sqrt(COLLEAGUE_ITEM_TERM + COLLEAGUE_RUNS * COLLEAGUE_RUN_TERM),
+                        colleague_gap / math.sqrt(item_term + colleague_runs * run_term),
                         "Divide each method's variance by its number of runs.",
                     ),
                 ],
-                tolerance=0.03,
+                tolerance=abs(with_rounded_se - ratio) + 0.002 * ratio,
             ),
         },
         hints=[
             "Dividing by the root of a count assumes that many independent values.",
-            "The new figures are all that the boxed formula needs.",
+            "The new figures are all that lesson 14's boxed formula needs.",
         ],
         explanation="The colleague divided all three variances by nR, which is right only for the "
-        "noise. With the item term and the run term, the gap is undecided.",
-    ),
-    Values(
+        f"noise. With the item term and the run term, the gap is {ratio:.1f} standard errors from "
+        f"zero, and not {colleague_says['ratio']}.{' It is undecided.' if ratio < 1.9 else ''}",
+    )
+
+
+@cache
+def hits_on_tumours(activation: str, seed: int) -> np.ndarray:
+    past, present, past_diagnoses, diagnoses = scaled_tumours()
+    network = MLPClassifier(
+        [4],
+        activation=activation,
+        learning_rate_init=0.01,
+        batch_size=50,
+        random_state=np.random.RandomState(seed),
+    )
+    for _ in range(2):
+        network.partial_fit(past, past_diagnoses, classes=[0, 1])
+    return network.predict(present) == diagnoses
+
+
+@cache
+def scaled_tumours() -> tuple[np.ndarray, ...]:
+    tumours, benign = load_breast_cancer(return_X_y=True)
+    past, present, *diagnoses = train_test_split(tumours, 1 - benign, test_size=300, random_state=0)
+    scaler = StandardScaler().fit(past)
+    return scaler.transform(past), scaler.transform(present), *diagnoses
+
+
+# The seeds with which a colleague finds the large gap that the task tells of.
+COLLEAGUES_SEEDS = [5, 34, 35, 49, 56, 65, 79, 81, 91, 96]
+
+
+def draw_seeds(dice: Dice) -> dict[str, Any]:
+    theirs = dice.sample(COLLEAGUES_SEEDS, 2)
+    rest = [seed for seed in range(22, 46) if seed not in COLLEAGUES_SEEDS]
+    others = dice.sample(rest, dice.integer(2, 3))
+    return {"colleague_seed": theirs[0], "all_seeds": sorted(theirs + others)}
+
+
+@drawn(draw_seeds, costly=True, colleague_seed=5, all_seeds=[0, 1, 2, 3, 4, 5])
+def better_activation(colleague_seed: int, all_seeds: list[int]) -> Values:
+    relu, tanh = (
+        np.array([hits_on_tumours(activation, seed) for seed in all_seeds])
+        for activation in ("relu", "tanh")
+    )
+    gap, item_term, run_term = gap_and_terms(relu, tanh)
+    return Values(
         "better_activation",
         title="A better activation function?",
         stars=2,
-        givens={"colleague_seed": ALL_SEEDS[-1], "all_seeds": ALL_SEEDS},
         answers={
             "one_run_verdict": Choice(
                 "better",
@@ -357,11 +434,11 @@ EXERCISES = [
                 ],
             ),
             "methods_gap": Number(
-                TANH_GAP, [Mistake("baseline-minus-rival", -TANH_GAP, WRONG_WAY)], tolerance=0.001
+                gap, [Mistake("baseline-minus-rival", -gap, WRONG_WAY)], tolerance=0.001
             ),
             "methods_se": Number(
-                math.sqrt(TANH_ITEM_TERM + TANH_RUN_TERM),
-                [Mistake("items-only", math.sqrt(TANH_ITEM_TERM), ITEMS_ONLY)],
+                math.sqrt(item_term + run_term),
+                [Mistake("items-only", math.sqrt(item_term), ITEMS_ONLY)],
                 tolerance=0.001,
             ),
             "methods_verdict": Choice(
@@ -395,10 +472,18 @@ EXERCISES = [
             "For several, it is `{seed: diagnose(activation, seed) for seed in all_seeds}`. "
             '`scores["relu"]` then shows the score of each run.',
         ],
-        explanation="The colleague's seed gave relu its worst run, so their verdict is true of "
-        "those two networks only. Relu may well be the less reliable method here, but it would "
-        "take more runs to show that.",
-    ),
+        explanation="The colleague's seed gave relu a bad run, with an accuracy of "
+        f"{hits_on_tumours('relu', colleague_seed).mean():.2f}, so their verdict is true of those "
+        "two networks only. Relu may well be the less reliable method here, but it would take "
+        "more runs to show that.",
+    )
+
+
+EXERCISES = [
+    two_terms,
+    spend_the_budget,
+    stacked_runs,
+    better_activation,
     Function(
         "judge_log",
         title="From a log of results",
