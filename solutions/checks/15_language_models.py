@@ -2,13 +2,18 @@
 
 import math
 import re
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import pandas as pd
+from scipy import special, stats
 
 import fairlib as fl
 from fairlib import datasets
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 
 VERDICTS = ["better", "worse", "undecided"]
@@ -35,55 +40,6 @@ def answers_with_numbers(rng: np.random.Generator) -> list[dict[str, Any]]:
     ]
     two_digits = {"answer": f"1{other} coins", "truth": f"1{other}"}
     return [*({"answer": answer, "truth": str(truth)} for answer in answers), two_digits]
-
-
-def unbent(score: float, u: float, v: float) -> float:
-    """The true accuracy behind a judge's score."""
-    return (score - u) / (1 - u - v)
-
-
-def order_of_prompt() -> dict[str, Number | Choice]:
-    log = datasets.load_model_answers().merge(datasets.load_question_bank(), on="question")
-    log = log.query("model == 'flan-t5-small' and sample > 0 and prompt != 'instruction'")
-    log = log.assign(exact=log["answer"] == log["truth"])
-
-    def tested(item: Any = "question", group: str | None = None) -> Any:
-        scores = fl.read_scores(log, model="prompt", score="exact", item=item, group=group)
-        return scores.gap("bare", "question_first")
-
-    by_passage, by_template = tested(group="passage"), tested(group="template")
-    too_many_units = [
-        Mistake("no-clusters", tested().se, "That takes the questions as independent."),
-        Mistake(
-            "samples-as-items",
-            tested(["question", "sample"]).se,
-            "That counts each sample as a new question. Let `item=` name the question alone.",
-        ),
-    ]
-
-    def clustered(right: Any, wrong: Any) -> Number:
-        hint = "That is the other clustering. Which thing does this claim call *new*?"
-        slips = [Mistake("wrong-unit", wrong.se, hint), *too_many_units]
-        return Number(right.se, slips, tolerance=0.0001, digits=3)
-
-    turned = "The prompt `question_first` is the rival, and `bare` is the baseline."
-    return {
-        "order_gap": Number(
-            by_passage.gap,
-            [Mistake("baseline-minus-rival", -by_passage.gap, turned)],
-            tolerance=0.0002,
-        ),
-        "claim_1_se": clustered(by_passage, by_template),
-        "claim_1_verdict": Choice(
-            by_passage.verdict, VERDICTS, [Mistake("baseline-minus-rival", "better", turned)]
-        ),
-        "claim_2_se": clustered(by_template, by_passage),
-        "claim_2_verdict": Choice(
-            by_template.verdict,
-            VERDICTS,
-            [Mistake("wrong-unit", "worse", "Hold the gap against this claim's standard error.")],
-        ),
-    }
 
 
 def clustered_designs(rng: np.random.Generator) -> list[dict[str, Any]]:
@@ -148,63 +104,315 @@ def judge_alarms(rates: Any, G: int, g: int, rho: float, n_sets: int) -> Mistake
     return next((slip for slip in slips if near(slip.answer)), Mistake("other", None, message))
 
 
-SIZES, TOTALS = np.array([3, 5, 4, 8, 5]), np.array([2, -1, 2, 4, 3])
-GAP = TOTALS.sum() / SIZES.sum()
-SE = math.hypot(*((TOTALS.sum() - TOTALS) / (SIZES.sum() - SIZES) - GAP))
-PILOT = {"between": 0.06, "within": 0.24, "questions": 300, "samples": 8}
-BETWEEN, WITHIN, QUESTIONS, SAMPLES = PILOT.values()
-SAMPLED_VARIANCE = (BETWEEN + WITHIN / SAMPLES) / QUESTIONS
-JUDGED = {
-    "old": {"score": 0.651, "u": 0.05, "v": 0.12},
-    "new": {"score": 0.772, "u": 0.28, "v": 0.01},
-}
-OLD, NEW = JUDGED.values()
+def draw_passages(dice: Dice) -> dict[str, Any]:
+    sizes = [dice.integer(4, 9) for _ in range(5)]
+    totals = [dice.integer(-1, size) for size in sizes]
+    return {"your_sizes": np.array(sizes), "your_totals": np.array(totals)}
 
-EXERCISES = [
-    Values(
+
+@drawn(draw_passages, your_sizes=np.array([3, 5, 4, 8, 5]), your_totals=np.array([2, -1, 2, 4, 3]))
+def cluster_steps(your_sizes: np.ndarray, your_totals: np.ndarray) -> Values:
+    gap, df = your_totals.sum() / your_sizes.sum(), len(your_sizes) - 1
+    se = math.hypot(*((your_totals.sum() - your_totals) / (your_sizes.sum() - your_sizes) - gap))
+    ratio, critical = gap / se if se else 0.0, special.stdtrit(df, 0.975)
+    decided = bool(ratio > critical)
+    wrong_verdict = (
+        Mistake("misses-the-gap", False, "Hold the gap over its SE against the critical value.")
+        if decided
+        else Mistake("rule-of-two", True, "With so few clusters, two SEs are not enough.")
+    )
+    return Values(
         "cluster_steps",
         title="The same steps, on new numbers",
         stars=1,
-        givens={"your_sizes": SIZES, "your_totals": TOTALS},
+        teaches=2.05 < ratio < 4.5 and abs(ratio - critical) > 0.12,
         answers={
             "your_gap": Number(
-                GAP,
+                gap,
                 [
                     Mistake(
                         "mean-of-clusters",
-                        np.mean(TOTALS / SIZES),
+                        np.mean(your_totals / your_sizes),
                         "That weighs every passage alike. The gap is the mean over all questions.",
                     ),
-                    Mistake("per-cluster", TOTALS.mean(), "Divide by the number of questions."),
+                    Mistake(
+                        "per-cluster", your_totals.mean(), "Divide by the number of questions."
+                    ),
                 ],
             ),
             "your_se": Number(
-                SE,
+                se,
                 [
-                    Mistake("no-root", SE**2, NO_ROOT),
+                    Mistake("no-root", se**2, NO_ROOT),
                     Mistake(
                         "averages-the-moves",
-                        SE / math.sqrt(len(SIZES)),
+                        se / math.sqrt(len(your_sizes)),
                         "Add the squared moves up, and do not divide by their number.",
                     ),
                 ],
                 tolerance=0.002,
             ),
             "your_df": Number(
-                len(SIZES) - 1,
-                [Mistake("too-many-df", int(SIZES.sum()) - 1, "The units are the passages.")],
+                df,
+                [Mistake("too-many-df", int(your_sizes.sum()) - 1, "The units are the passages.")],
             ),
-            "your_decided": Number(
-                bool(stats.t.ppf(0.975, len(SIZES) - 1) < GAP / SE),
-                [Mistake("rule-of-two", True, "With so few clusters, two SEs are not enough.")],
-            ),
+            "your_decided": Number(decided, [wrong_verdict]),
         },
         hints=[
             "To leave a passage out, take its total from the sum and its size from the count.",
             "The critical value is `stats.t.ppf(0.975, your_df)`.",
         ],
-        explanation="The gap is over two standard errors from zero, but five passages need 2.78.",
-    ),
+        explanation=f"The gap is {ratio:.2f} standard errors from zero, and five passages need "
+        f"{critical:.2f}, so it is {'decided' if decided else 'undecided'}.",
+    )
+
+
+def draw_pilot(dice: Dice) -> dict[str, Any]:
+    pilot = {
+        "between": dice.uniform(0.03, 0.12, 2),
+        "within": dice.uniform(0.14, 0.32, 2),
+        "questions": 50 * dice.integer(3, 16),
+        "samples": dice.choice([4, 5, 8, 10, 16]),
+    }
+    return {"pilot": pilot}
+
+
+@drawn(draw_pilot, pilot={"between": 0.06, "within": 0.24, "questions": 300, "samples": 8})
+def samples_or_questions(pilot: dict[str, Any]) -> Values:
+    between, within, questions, samples = pilot.values()
+    variance = (between + within / samples) / questions
+    instead = (between + within) / variance
+    return Values(
+        "samples_or_questions",
+        title="More samples, or more questions?",
+        stars=2,
+        answers={
+            "se_with_samples": Number(
+                math.sqrt(variance),
+                [
+                    Mistake(
+                        "samples-as-items",
+                        math.sqrt((between + within) / (questions * samples)),
+                        "That counts each sample as a new question. Only the within part shrinks.",
+                    ),
+                    Mistake("no-root", variance, NO_ROOT),
+                ],
+            ),
+            "se_floor": Number(
+                math.sqrt(between / questions),
+                [
+                    Mistake("no-floor", 0, "One of the two parts does not depend on S."),
+                    Mistake(
+                        "wrong-part",
+                        math.sqrt(within / questions),
+                        "That is the part that samples remove.",
+                    ),
+                ],
+            ),
+            "questions_instead": Number(
+                instead,
+                [
+                    Mistake(
+                        "samples-as-items",
+                        questions * samples,
+                        "That is as many answers, but a new question is worth more than a sample.",
+                    ),
+                    Mistake(
+                        "between-only",
+                        between / variance,
+                        "With one sample, a question carries all of the within part too.",
+                    ),
+                ],
+                tolerance=0.01 * instead,  # the SE may have been rounded to three digits first
+            ),
+        },
+        hints=[
+            "Use lesson 15's formula for the variance with S samples. What is left as S grows?",
+            "Set the variance with S = 1 and an unknown n equal to your first variance.",
+        ],
+        explanation=f"New questions reach the same standard error with {instead:.0f} answers in "
+        f"place of {questions * samples}. Samples pay when questions are costly to write and "
+        "answers are cheap.",
+    )
+
+
+def unbent(score: float, u: float, v: float) -> float:
+    """The true accuracy behind a judge's score."""
+    return (score - u) / (1 - u - v)
+
+
+def share_misjudged(score: float, u: float, v: float) -> float:
+    accuracy = unbent(score, u, v)
+    return accuracy * v + (1 - accuracy) * u
+
+
+def colleague(old: dict[str, float], new: dict[str, float]) -> dict[str, Any]:
+    leader = "new" if new["score"] > old["score"] else "old"
+    return {"judged": {"old": old, "new": new}, "judges_leader": leader}
+
+
+def draw_judged(dice: Dice) -> dict[str, Any]:
+    one = {
+        "score": dice.uniform(0.4, 0.85, 3),
+        "u": dice.uniform(0.02, 0.07, 2),
+        "v": dice.uniform(0.09, 0.16, 2),
+    }
+    other = {
+        "score": dice.uniform(0.62, 0.84, 3),
+        "u": dice.uniform(0.2, 0.32, 2),
+        "v": dice.uniform(0.01, 0.03, 2),
+    }
+    return colleague(*dice.sample([one, other]))
+
+
+@drawn(
+    draw_judged,
+    **colleague({"score": 0.651, "u": 0.05, "v": 0.12}, {"score": 0.772, "u": 0.28, "v": 0.01}),
+)
+def even_handed_judge(judged: dict[str, dict[str, float]], **_: Any) -> Values:
+    old, new = judged["old"], judged["new"]
+    judges_gap, gap = new["score"] - old["score"], unbent(**new) - unbent(**old)
+    tilts = sorted(system["score"] - unbent(**system) for system in (old, new))
+    one_in_ten = all(0.07 < share_misjudged(**system) < 0.13 for system in (old, new))
+    return Values(
+        "even_handed_judge",
+        title="Find the fault",
+        stars=2,
+        teaches=one_in_ten and min(-tilts[0], tilts[1], abs(judges_gap), abs(gap)) > 0.02,
+        answers={
+            "judge_fault": Choice(
+                "c",
+                "abcd",
+                [
+                    Mistake(
+                        "any-error-is-fatal",
+                        "a",
+                        "A judge with the same two rates for both would only shrink the gap.",
+                    ),
+                    Mistake(
+                        "size-cures-bias",
+                        "b",
+                        "These mistakes lean one way, so they do not cancel.",
+                    ),
+                    Mistake(
+                        "agreement-is-fairness",
+                        "d",
+                        "Which kind of mistake does the judge mostly make for each system?",
+                    ),
+                ],
+            ),
+            "unbent_gap": Number(
+                gap,
+                [
+                    Mistake(
+                        "judge-on-trust",
+                        judges_gap,
+                        "That is the judge's gap. Work back to each true accuracy first.",
+                    ),
+                    Mistake(
+                        "rates-swapped",
+                        unbent(new["score"], new["v"], new["u"])
+                        - unbent(old["score"], old["v"], old["u"]),
+                        "u is the share of *wrong* answers that pass, and v that of right ones "
+                        "that fail.",
+                    ),
+                    Mistake(
+                        "rates-as-points",
+                        (new["score"] - new["u"] + new["v"]) - (old["score"] - old["u"] + old["v"]),
+                        "Each rate applies to only a part of the answers. Solve the formula for a.",
+                    ),
+                ],
+                tolerance=0.0015,
+            ),
+        },
+        hints=[
+            "A wrong answer that passes raises a score, and a right one that fails lowers it.",
+            "The judge reports u + (1 − u − v)·a. Solve that for a, for each system.",
+        ],
+        explanation=f"The judge's gap of {judges_gap:+.3f} hides a true gap of {gap:+.3f}. Overall "
+        "agreement cannot show this, so measure both kinds of mistake for each system.",
+    )
+
+
+@cache
+def marked_answers() -> pd.DataFrame:
+    log = datasets.load_model_answers().merge(datasets.load_question_bank(), on="question")
+    log = log.query("model == 'flan-t5-small' and sample > 0 and prompt != 'instruction'")
+    return log.assign(exact=log["answer"] == log["truth"])
+
+
+def draw_kept_passages(dice: Dice) -> dict[str, Any]:
+    return {"kept_passages": sorted(dice.sample(range(60), dice.integer(52, 56)))}
+
+
+@drawn(draw_kept_passages, costly=True, kept_passages=range(60))
+def order_of_prompt(kept_passages: Sequence[int]) -> Values:
+    log = marked_answers()
+    log = log[log["passage"].isin([f"p{number:02}" for number in kept_passages])]
+
+    def tested(item: Any = "question", group: str | None = None) -> Any:
+        scores = fl.read_scores(log, model="prompt", score="exact", item=item, group=group)
+        return scores.gap("bare", "question_first")
+
+    by_passage, by_template = tested(group="passage"), tested(group="template")
+    too_many_units = [
+        Mistake("no-clusters", tested().se, "That takes the questions as independent."),
+        Mistake(
+            "samples-as-items",
+            tested(["question", "sample"]).se,
+            "That counts each sample as a new question. Let `item=` name the question alone.",
+        ),
+    ]
+
+    def clustered(right: Any, wrong: Any) -> Number:
+        hint = "That is the other clustering. Which thing does this claim call *new*?"
+        slips = [Mistake("wrong-unit", wrong.se, hint), *too_many_units]
+        return Number(right.se, slips, tolerance=0.0001, digits=3)
+
+    turned = "The prompt `question_first` is the rival, and `bare` is the baseline."
+    return Values(
+        "order_of_prompt",
+        title="Does the order matter?",
+        stars=2,
+        answers=without_lookalikes(
+            {
+                "order_gap": Number(
+                    by_passage.gap,
+                    [Mistake("baseline-minus-rival", -by_passage.gap, turned)],
+                    tolerance=0.0002,
+                ),
+                "claim_1_se": clustered(by_passage, by_template),
+                "claim_1_verdict": Choice(
+                    by_passage.verdict,
+                    VERDICTS,
+                    [Mistake("baseline-minus-rival", "better", turned)],
+                ),
+                "claim_2_se": clustered(by_template, by_passage),
+                "claim_2_verdict": Choice(
+                    by_template.verdict,
+                    VERDICTS,
+                    [
+                        Mistake(
+                            "wrong-unit",
+                            "worse",
+                            "Hold the gap against this claim's standard error.",
+                        )
+                    ],
+                ),
+            }
+        ),
+        hints=[
+            '`model=` names the column that tells the systems apart, which is `"prompt"` here.',
+            "`group=` names what each claim calls new. The table shows the gap, the SE and the "
+            "verdict.",
+        ],
+        explanation="Putting the question first hurts this model on this mix of questions. The "
+        "harm varies so much between the templates that twelve cannot show it for new kinds.",
+    )
+
+
+EXERCISES = [
+    cluster_steps,
     Function(
         "mark_number",
         title="A better judge for numbers",
@@ -246,129 +454,9 @@ EXERCISES = [
         explanation='Even this rule fails "seven" and passes "not 7", so read a sample of what any '
         "judge passes and fails.",
     ),
-    Values(
-        "samples_or_questions",
-        title="More samples, or more questions?",
-        stars=2,
-        givens={"pilot": PILOT},
-        answers={
-            "se_with_samples": Number(
-                math.sqrt(SAMPLED_VARIANCE),
-                [
-                    Mistake(
-                        "samples-as-items",
-                        math.sqrt((BETWEEN + WITHIN) / (QUESTIONS * SAMPLES)),
-                        "That counts each sample as a new question. Only the within part shrinks.",
-                    ),
-                    Mistake("no-root", SAMPLED_VARIANCE, NO_ROOT),
-                ],
-            ),
-            "se_floor": Number(
-                math.sqrt(BETWEEN / QUESTIONS),
-                [
-                    Mistake("no-floor", 0, "One of the two parts does not depend on S."),
-                    Mistake(
-                        "wrong-part",
-                        math.sqrt(WITHIN / QUESTIONS),
-                        "That is the part that samples remove.",
-                    ),
-                ],
-            ),
-            "questions_instead": Number(
-                (BETWEEN + WITHIN) / SAMPLED_VARIANCE,
-                [
-                    Mistake(
-                        "samples-as-items",
-                        QUESTIONS * SAMPLES,
-                        "That is as many answers, but a new question is worth more than a sample.",
-                    ),
-                    Mistake(
-                        "between-only",
-                        BETWEEN / SAMPLED_VARIANCE,
-                        "With one sample, a question carries all of the within part too.",
-                    ),
-                ],
-                tolerance=8,
-            ),
-        },
-        hints=[
-            "Use the formula for the variance with S samples. What is left as S grows?",
-            "Set the variance with S = 1 and an unknown n equal to your first variance.",
-        ],
-        explanation="New questions reach the same standard error with under half as many answers. "
-        "Samples pay when questions are costly to write and answers are cheap.",
-    ),
-    Values(
-        "even_handed_judge",
-        title="Find the fault",
-        stars=2,
-        givens={"judged": JUDGED},
-        answers={
-            "judge_fault": Choice(
-                "c",
-                "abcd",
-                [
-                    Mistake(
-                        "any-error-is-fatal",
-                        "a",
-                        "A judge with the same two rates for both would only shrink the gap.",
-                    ),
-                    Mistake(
-                        "size-cures-bias",
-                        "b",
-                        "These mistakes lean one way, so they do not cancel.",
-                    ),
-                    Mistake(
-                        "agreement-is-fairness",
-                        "d",
-                        "Which kind of mistake does the judge mostly make for each system?",
-                    ),
-                ],
-            ),
-            "unbent_gap": Number(
-                unbent(**NEW) - unbent(**OLD),
-                [
-                    Mistake(
-                        "judge-on-trust",
-                        NEW["score"] - OLD["score"],
-                        "That is the judge's gap. Work back to each true accuracy first.",
-                    ),
-                    Mistake(
-                        "rates-swapped",
-                        unbent(NEW["score"], NEW["v"], NEW["u"])
-                        - unbent(OLD["score"], OLD["v"], OLD["u"]),
-                        "u is the share of *wrong* answers that pass, and v that of right ones "
-                        "that fail.",
-                    ),
-                    Mistake(
-                        "rates-as-points",
-                        (NEW["score"] - NEW["u"] + NEW["v"]) - (OLD["score"] - OLD["u"] + OLD["v"]),
-                        "Each rate applies to only a part of the answers. Solve the formula for a.",
-                    ),
-                ],
-                tolerance=0.0015,
-            ),
-        },
-        hints=[
-            "A wrong answer that passes raises a score, and a right one that fails lowers it.",
-            "The judge reports u + (1 − u − v)·a. Solve that for a, for each system.",
-        ],
-        explanation="The judge's lead of twelve points hides a true loss of three. Overall "
-        "agreement cannot show this, so measure both kinds of mistake for each system.",
-    ),
-    Values(
-        "order_of_prompt",
-        title="Does the order matter?",
-        stars=2,
-        answers=order_of_prompt(),
-        hints=[
-            '`model=` names the column that tells the systems apart, which is `"prompt"` here.',
-            "`group=` names what each claim calls new. The table shows the gap, the SE and the "
-            "verdict.",
-        ],
-        explanation="Putting the question first hurts this model on this mix of questions. The "
-        "harm varies so much between the templates that twelve cannot show it for new kinds.",
-    ),
+    samples_or_questions,
+    even_handed_judge,
+    order_of_prompt,
     Function(
         "cluster_alarms",
         title="False alarms from clusters",
