@@ -1,11 +1,11 @@
 """Checks for lesson 16."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
+from sklearn.base import clone
 from sklearn.datasets import load_digits
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import train_test_split
@@ -15,6 +15,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import fairlib as fl
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.stats import holm
 
@@ -22,97 +24,9 @@ UNADJUSTED = "That takes every p-value below 0.05 as decided. Apply Holm's metho
 Win = tuple[str, str]  # the winner and the loser of a decided pair
 
 
-def ranks_of(model: str, wins: Iterable[Win], n_models: int) -> list[int]:
-    winners, losers = zip(*wins, strict=True)
-    return [1 + losers.count(model), n_models - winners.count(model)]
-
-
-def wins_on_paper(adjusted: Iterable[float]) -> list[Win]:
-    return [(pair[0], pair[-1]) for pair, p in zip(PAIR_P, adjusted, strict=True) if p < 0.05]
-
-
-def lowest_ratio(row: dict[str, float], disagree: float) -> float:
-    gap = row["ours"] - row["baseline"]
-    return gap / math.sqrt((disagree - gap**2) / row["items"])
-
-
-def status(row: dict[str, float], slips: dict[str, tuple[str, str]]) -> Choice:
-    """What a published row shows, whatever the models' disagreement."""
-    least, most = row["ours"] - row["baseline"], 2 - row["ours"] - row["baseline"]
-    options = ["undecided", "depends", "decided"]
-    ends_past_two = sum(lowest_ratio(row, share) > 2 for share in (least, most))
-    mistakes = [Mistake(name, pick, message) for pick, (name, message) in slips.items()]
-    return Choice(options[ends_past_two], options, mistakes)
-
-
-def odd_or_even() -> dict[str, Number | Choice]:
-    images, digits = load_digits(return_X_y=True)
-    seen, unseen, seen_odd, unseen_odd = train_test_split(
-        images / 16, digits % 2, test_size=400, random_state=0
-    )
-    rivals = {
-        "SVM": SVC(),
-        "1-NN": KNeighborsClassifier(1),
-        "25-NN": KNeighborsClassifier(25),
-        "tree": DecisionTreeClassifier(random_state=0),
-        "ridge": RidgeClassifier(),
-        "naive Bayes": GaussianNB(),
-    }
-    guesses = {name: model.fit(seen, seen_odd).predict(unseen) for name, model in rivals.items()}
-    scores = fl.evaluate_predictions(guesses, unseen_odd)
-    board, table = sorted(scores, key=scores.mean, reverse=True), fl.compare(scores)
-    pairs = [(upper, lower) for place, upper in enumerate(board) for lower in board[place + 1 :]]
-    wins = [pair for pair in pairs if table[pair].decided]
-    past_two = [pair for pair in pairs if table[pair].difference.passes_rule_of_two]
-    unbeaten = [name for name in board if ranks_of(name, wins, len(board))[0] == 1]
-    best, worst = ranks_of("tree", wins, len(board))
-    return {
-        "could_be_first": Choice(
-            unbeaten,
-            board,
-            [
-                Mistake(
-                    "top-score-only",
-                    board[:1],
-                    "That model has the top score, but is it decided better than all the others?",
-                ),
-                *(
-                    Mistake(
-                        "neighbours-only",
-                        board[:count],
-                        "A model can be undecided against its neighbour and still lose to one "
-                        "further up. Look at all of its pairs.",
-                    )
-                    for count in range(len(unbeaten) + 1, len(board))
-                ),
-            ],
-        ),
-        "tree_ranks": Number(
-            [best, worst],
-            [
-                Mistake(
-                    "place-as-rank",
-                    [board.index("tree") + 1] * 2,
-                    "That is its place on the board. Which of its pairs are undecided?",
-                ),
-                Mistake(
-                    "unadjusted",
-                    ranks_of("tree", past_two, len(board)),
-                    "Two standard errors are not enough in a family of tests. Read the verdicts.",
-                ),
-                Mistake(
-                    "counts-from-zero",
-                    [best - 1, worst],
-                    "The best rank is one more than the number of models decided better.",
-                ),
-            ],
-        ),
-    }
-
-
-def items_for(variance: float, tests: float = 1, power: float = 0.8) -> float:
-    multiple = stats.norm.isf(0.025 / tests) + stats.norm.ppf(power)
-    return float(math.ceil(multiple**2 * variance / PLAN["gap"] ** 2))
+def ranks_of(model: str, wins: list[Win], n_models: int) -> list[int]:
+    losses = sum(loser == model for _, loser in wins)
+    return [1 + losses, n_models - sum(winner == model for winner, _ in wins)]
 
 
 def peeking_designs(rng: np.random.Generator) -> list[dict[str, Any]]:
@@ -166,58 +80,66 @@ def judge_peeking(rate: Any, looks: int, n_studies: int, **_: Any) -> Mistake | 
     return next((slip for slip in slips if near(slip.answer)), Mistake("other", None, message))
 
 
-PAIR_P = {
-    "P over Q": 0.045,
-    "P over R": 0.011,
-    "P over S": 0.0002,
-    "Q over R": 0.021,
-    "Q over S": 0.007,
-    "R over S": 0.019,
-}
-RAW_P = np.array(list(PAIR_P.values()))
-BY_HOLM, BY_BONFERRONI = wins_on_paper(holm(RAW_P)), wins_on_paper(RAW_P * len(RAW_P))
-WITHOUT_STOPPING = wins_on_paper(RAW_P * stats.rankdata(-RAW_P))
-PUBLISHED: dict[str, dict[str, float]] = {
-    "recipes": {"items": 800, "baseline": 0.835, "ours": 0.86},
-    "contracts": {"items": 20000, "baseline": 0.942, "ours": 0.951},
-    "riddles": {"items": 50, "baseline": 0.72, "ours": 0.76},
-}
-RECIPES = PUBLISHED["recipes"]
-RECIPES_GAP = RECIPES["ours"] - RECIPES["baseline"]
-PROMPTS_TRIED, BEST_PROMPT_P = 24, 0.013
-PLAN = {"rivals": 4, "disagree": 0.14, "gap": 0.025}
+def draw_p_values(dice: Dice) -> dict[str, Any]:
+    """Models that are further apart on the board tend to have a smaller p-value."""
+    board, p_values = "PQRSTU"[: dice.choice([5, 6, 6])], {}
+    for upper, winner in enumerate(board):
+        for steps, loser in enumerate(board[upper + 1 :], start=1):
+            p = 0.048 * dice.uniform(0.15, 1, 3) ** (2 + steps / 3)
+            p_values[f"{winner} over {loser}"] = max(0.0001, round(p, 4 if p < 0.01 else 3))
+    return {"pair_p_values": p_values, "board_order": list(board)}
 
-EXERCISES = [
-    Values(
+
+@drawn(
+    draw_p_values,
+    pair_p_values={
+        "P over Q": 0.045,
+        "P over R": 0.011,
+        "P over S": 0.0002,
+        "Q over R": 0.021,
+        "Q over S": 0.007,
+        "R over S": 0.019,
+    },
+    board_order=list("PQRS"),
+)
+def rank_steps(pair_p_values: dict[str, float], board_order: list[str]) -> Values:
+    def wins(adjusted: np.ndarray) -> list[Win]:
+        pairs = zip(pair_p_values, adjusted, strict=True)
+        return [(pair[0], pair[-1]) for pair, p in pairs if p < 0.05]
+
+    raw, n_models = np.array(list(pair_p_values.values())), len(board_order)
+    products = raw * (len(raw) - raw.argsort(kind="stable").argsort())
+    by_holm = wins(holm(raw))
+    return Values(
         "rank_steps",
         title="The same steps, on new numbers",
         stars=1,
-        givens={"pair_p_values": PAIR_P},
+        teaches=len(by_holm) > 0 and np.abs(products - 0.05).min() > 0.0003,
         answers={
             "pairs_decided": Number(
-                len(BY_HOLM),
+                len(by_holm),
                 [
-                    Mistake("unadjusted", len(wins_on_paper(RAW_P)), UNADJUSTED),
+                    Mistake("unadjusted", len(wins(raw)), UNADJUSTED),
                     Mistake(
                         "bonferroni",
-                        len(BY_BONFERRONI),
-                        "That multiplies every p-value by six. Holm's multiplier falls by one at "
-                        "each step.",
+                        len(wins(raw * len(raw))),
+                        f"That multiplies every p-value by {len(raw)}. Holm's multiplier falls by "
+                        "one at each step.",
                     ),
                     Mistake(
                         "does-not-stop",
-                        len(WITHOUT_STOPPING),
+                        len(wins(products)),
                         "Once a product reaches 0.05, all the later pairs are undecided too.",
                     ),
                 ],
             ),
             **{
                 f"{model.lower()}_ranks": Number(
-                    ranks_of(model, BY_HOLM, 4),
+                    ranks_of(model, by_holm, n_models),
                     [
                         Mistake(
                             "place-as-rank",
-                            ranks_of(model, wins_on_paper(RAW_P), 4),
+                            ranks_of(model, wins(raw), n_models),
                             "That is its place on the board. Count only the decided pairs.",
                         )
                     ],
@@ -226,38 +148,90 @@ EXERCISES = [
             },
         },
         hints=[
-            "Sort the six p-values upwards, and multiply them by 6, 5, 4 and so on.",
+            "Sort the m p-values upwards, and multiply them by m, m − 1, m − 2 and so on.",
             "Write down the decided pairs. In how many does the model lose, and in how many "
             "does it win?",
         ],
-        explanation="The fourth product is over 0.05, so only P over S, Q over S and P over R are "
-        "decided, although all six p-values are below 0.05.",
-    ),
-    Values(
+        explanation=f"All {len(raw)} p-values are below 0.05, but product number "
+        f"{len(by_holm) + 1} is not, so these pairs alone are decided: "
+        f"{', '.join(map(' over '.join, by_holm))}.",
+    )
+
+
+def ratio_at(row: dict[str, float], disagree: float) -> float:
+    gap = row["ours"] - row["baseline"]
+    return gap / math.sqrt((disagree - gap**2) / row["items"])
+
+
+def ratio_range(row: dict[str, float]) -> tuple[float, float]:
+    """The gap in standard errors, if the models disagree most and if they disagree least."""
+    least, most = row["ours"] - row["baseline"], 2 - row["ours"] - row["baseline"]
+    return ratio_at(row, most), ratio_at(row, least)
+
+
+def status(row: dict[str, float], slips: dict[str, tuple[str, str]]) -> Choice:
+    """What a published row shows, whatever the models' disagreement."""
+    options = ["undecided", "depends", "decided"]
+    right = options[sum(end > 2 for end in ratio_range(row))]
+    mistakes = [Mistake(name, pick, text) for pick, (name, text) in slips.items() if pick != right]
+    return Choice(right, options, mistakes)
+
+
+def published_row(items: int, baseline: float, gap: float) -> dict[str, float]:
+    return {"items": items, "baseline": round(baseline, 3), "ours": round(baseline + gap, 3)}
+
+
+def draw_published(dice: Dice) -> dict[str, Any]:
+    """Each accuracy is a whole number of items."""
+    recipes = 200 * dice.integer(2, 10), dice.integer(150, 175) / 200, dice.integer(3, 11) / 200
+    contracts = 1000 * dice.integer(8, 30), dice.uniform(0.92, 0.96, 3), dice.integer(4, 12) / 1000
+    riddles = 50, dice.integer(28, 39) / 50, dice.integer(1, 5) / 50
+    rows = {"recipes": recipes, "contracts": contracts, "riddles": riddles}
+    return {"published": {name: published_row(*row) for name, row in rows.items()}}
+
+
+@drawn(
+    draw_published,
+    published={
+        "recipes": {"items": 800, "baseline": 0.835, "ours": 0.86},
+        "contracts": {"items": 20000, "baseline": 0.942, "ours": 0.951},
+        "riddles": {"items": 50, "baseline": 0.72, "ours": 0.76},
+    },
+)
+def audit_table(published: dict[str, dict[str, float]]) -> Values:
+    recipes, ranges = (
+        published["recipes"],
+        {name: ratio_range(row) for name, row in published.items()},
+    )
+    ends = np.array(list(ranges.values()))
+    spans = ", ".join(
+        f"{low:.1f} to {high:.1f} for {name.title()}" for name, (low, high) in ranges.items()
+    )
+    return Values(
         "audit_table",
         title="Audit a table",
         stars=2,
-        givens={"published": PUBLISHED},
+        teaches=np.abs(ends - 2).min() > 0.1 and len(set((ends > 2).sum(axis=1))) > 1,
         answers={
             "recipes_lowest_ratio": Number(
-                lowest_ratio(RECIPES, 2 - RECIPES["ours"] - RECIPES["baseline"]),
+                ranges["recipes"][0],
                 [
                     Mistake(
                         "least-disagreement",
-                        lowest_ratio(RECIPES, RECIPES_GAP),
+                        ranges["recipes"][1],
                         "That is the largest it could be. More disagreement means more noise.",
                     ),
                     Mistake(
                         "one-error-rate",
-                        lowest_ratio(RECIPES, 1 - RECIPES["baseline"]),
+                        ratio_at(recipes, 1 - recipes["baseline"]),
                         "The models can disagree wherever *either* fails, so add both error rates.",
                     ),
                     Mistake(
                         "unpaired",
-                        RECIPES_GAP
+                        (recipes["ours"] - recipes["baseline"])
                         / math.sqrt(
-                            sum(RECIPES[who] * (1 - RECIPES[who]) for who in ("ours", "baseline"))
-                            / RECIPES["items"]
+                            sum(recipes[who] * (1 - recipes[who]) for who in ("ours", "baseline"))
+                            / recipes["items"]
                         ),
                         "That takes the models to fail independently. They can disagree more "
                         "than that, by never failing on the same item.",
@@ -265,34 +239,44 @@ EXERCISES = [
                 ],
             ),
             "recipes_status": status(
-                RECIPES,
+                recipes,
                 {
                     "undecided": ("one-end-only", "Try the least disagreement too."),
                     "decided": ("one-end-only", "Is the smallest ratio over two?"),
                 },
             ),
             "contracts_status": status(
-                PUBLISHED["contracts"],
+                published["contracts"],
                 {"undecided": ("size-of-gap", "The gap is small, but what is its standard error?")},
             ),
             "riddles_status": status(
-                PUBLISHED["riddles"],
+                published["riddles"],
                 {"decided": ("size-of-gap", "The gap is large, but how many items is it?")},
             ),
         },
         hints=[
-            "The ratio is smallest when the standard error is largest. Which h gives that?",
+            "The ratio is smallest when the standard error is largest. Which share of "
+            "disagreements, h, gives that?",
             "For each benchmark, work out the ratio with h equal to the gap, and with h equal to "
             "the sum of the error rates. Are both, one or neither over two?",
         ],
-        explanation="The smallest gap is the only one that the table establishes, and the largest "
-        "is just two items. For Recipes you would have to ask for the single results.",
-    ),
-    Values(
+        explanation=f"In standard errors, the gap can be {spans}. Its size alone says little, and "
+        "where a range includes two you would have to ask for the single results.",
+    )
+
+
+def draw_prompts(dice: Dice) -> dict[str, Any]:
+    return {"prompts_tried": dice.integer(8, 40), "best_prompt_p": dice.uniform(0.002, 0.03, 4)}
+
+
+@drawn(draw_prompts, prompts_tried=24, best_prompt_p=0.013)
+def best_of_many_prompts(prompts_tried: int, best_prompt_p: float) -> Values:
+    corrected = prompts_tried * best_prompt_p
+    return Values(
         "best_of_many_prompts",
         title="Find the fault",
         stars=2,
-        givens={"prompts_tried": PROMPTS_TRIED, "best_prompt_p": BEST_PROMPT_P},
+        teaches=0.06 < corrected < 0.95,
         answers={
             "prompt_fault": Choice(
                 "b",
@@ -308,16 +292,16 @@ EXERCISES = [
                 ],
             ),
             "corrected_p": Number(
-                PROMPTS_TRIED * BEST_PROMPT_P,
+                corrected,
                 [
                     Mistake(
                         "divides-p",
-                        BEST_PROMPT_P / PROMPTS_TRIED,
+                        best_prompt_p / prompts_tried,
                         "It is the level that gets divided. The p-value gets multiplied.",
                     ),
                     Mistake(
                         "level-not-p",
-                        0.05 / PROMPTS_TRIED,
+                        0.05 / prompts_tried,
                         "That is the level for each test. The task asks for the p-value.",
                     ),
                 ],
@@ -345,71 +329,190 @@ EXERCISES = [
         ],
         explanation="The family holds every comparison that could have been reported. Correcting "
         "for it mends the test, but only new items take the luck out of the estimate.",
-    ),
-    Values(
+    )
+
+
+MODELS = {
+    "SVM": SVC(),
+    "cubic SVM": SVC(kernel="poly"),
+    "linear SVM": SVC(kernel="linear"),
+    **{f"{count}-NN": KNeighborsClassifier(count) for count in (1, 3, 5, 9, 15, 25)},
+    "tree": DecisionTreeClassifier(random_state=0),
+    "ridge": RidgeClassifier(),
+    "naive Bayes": GaussianNB(),
+}
+
+
+def draw_contest(dice: Dice) -> dict[str, Any]:
+    others = ["SVM", "cubic SVM", "linear SVM", "ridge", "naive Bayes"]
+    others += [f"{count}-NN" for count in (3, 5, 9, 15, 25)]
+    return {
+        "line_up": dice.sample(["tree", *dice.sample(others, dice.integer(5, 7))]),
+        "split": {
+            "train_size": 50 * dice.integer(2, 10),
+            "test_size": 50 * dice.integer(3, 6),
+            "random_state": dice.integer(1, 9999),
+        },
+    }
+
+
+@drawn(
+    draw_contest,
+    costly=True,
+    line_up=["SVM", "1-NN", "25-NN", "tree", "ridge", "naive Bayes"],
+    split={"test_size": 400, "random_state": 0},
+)
+def odd_or_even(line_up: list[str], split: dict[str, int]) -> Values:
+    images, digits = load_digits(return_X_y=True)
+    seen, unseen, seen_odd, unseen_odd = train_test_split(images / 16, digits % 2, **split)
+    guesses = {name: clone(MODELS[name]).fit(seen, seen_odd).predict(unseen) for name in line_up}
+    scores = fl.evaluate_predictions(guesses, unseen_odd)
+    board, table = sorted(scores, key=scores.mean, reverse=True), fl.compare(scores)
+    pairs = [(upper, lower) for place, upper in enumerate(board) for lower in board[place + 1 :]]
+    wins = [pair for pair in pairs if table[pair].decided]
+    past_two = [pair for pair in pairs if table[pair].difference.passes_rule_of_two]
+    unbeaten = [name for name in board if ranks_of(name, wins, len(board))[0] == 1]
+    best, worst = ranks_of("tree", wins, len(board))
+    leaders = [
+        board[:count] for count in range(1, len(board)) if set(board[:count]) > set(unbeaten)
+    ]
+    return Values(
         "odd_or_even",
         title="Odd or even",
         stars=2,
-        answers=odd_or_even(),
+        answers=without_lookalikes(
+            {
+                "could_be_first": Choice(
+                    unbeaten,
+                    board,
+                    [
+                        Mistake(
+                            "top-score-only",
+                            board[:1],
+                            "That is the top score, but is it decided better than all the others?",
+                        ),
+                        *(
+                            Mistake(
+                                "neighbours-only",
+                                picks,
+                                "A model can be undecided against its neighbour and still lose to "
+                                "one further up. Look at all of its pairs.",
+                            )
+                            for picks in leaders
+                        ),
+                    ],
+                ),
+                "tree_ranks": Number(
+                    [best, worst],
+                    [
+                        Mistake(
+                            "place-as-rank",
+                            [board.index("tree") + 1] * 2,
+                            "That is its place on the board. Which of its pairs are undecided?",
+                        ),
+                        Mistake(
+                            "unadjusted",
+                            ranks_of("tree", past_two, len(board)),
+                            "Two standard errors are not enough in a family of tests. Read the "
+                            "verdicts.",
+                        ),
+                        Mistake(
+                            "counts-from-zero",
+                            [best - 1, worst],
+                            "The best rank is one more than the number of models decided better.",
+                        ),
+                    ],
+                ),
+            }
+        ),
         hints=[
             "Leave out `baseline=`, so that `fl.compare` judges all pairs.",
-            '`table["tree", "SVM"].verdict` says how the tree stands to the SVM. A model could be '
+            '`table["tree", name].verdict` says how the tree stands to a rival. A model could be '
             'first if none of its verdicts is `"worse"`.',
         ],
-        explanation="The top score does not name the best model. These images leave two models "
-        "at the top, and it would take more of them to say which is first.",
-    ),
-    Values(
+        explanation="A place on the board is no verdict. A model could be first if no other is "
+        f"decided better than it, and these images leave {len(unbeaten)} such of the {len(board)}.",
+    )
+
+
+def items_for(variance: float, gap: float, tests: float = 1, power: float = 0.8) -> float:
+    multiple = special.ndtri(1 - 0.025 / tests) + special.ndtri(power)
+    return float(math.ceil(multiple**2 * variance / gap**2))
+
+
+def draw_plan(dice: Dice) -> dict[str, Any]:
+    plan = {
+        "rivals": dice.integer(3, 8),
+        "disagree": dice.uniform(0.08, 0.25, 2),
+        "gap": dice.uniform(0.01, 0.03, 3),
+    }
+    return {"study_plan": plan}
+
+
+@drawn(draw_plan, study_plan={"rivals": 4, "disagree": 0.14, "gap": 0.025})
+def size_a_study(study_plan: dict[str, Any]) -> Values:
+    rivals, disagree, gap = study_plan.values()
+    for_one, for_family = items_for(disagree, gap), items_for(disagree, gap, rivals)
+    # The squared gap may be taken off the variance, and the quantiles may be rounded.
+    leeway = gap**2 / disagree + 0.005
+    return Values(
         "size_a_study",
         title="Size a study",
         stars=2,
-        givens={"study_plan": PLAN},
         answers={
             "items_for_one": Number(
-                items_for(PLAN["disagree"]),
+                for_one,
                 [
                     Mistake(
                         "no-room-for-luck",
-                        items_for(PLAN["disagree"], power=0.5),
+                        items_for(disagree, gap, power=0.5),
                         "That finds the gap only half of the time. Add the 0.84 for power.",
                     ),
                     Mistake(
                         "variance-of-a-share",
-                        items_for(PLAN["disagree"] * (1 - PLAN["disagree"])),
+                        items_for(disagree * (1 - disagree), gap),
                         "A difference is 1, 0 or −1, so its variance is h less the squared gap.",
                     ),
                 ],
-                tolerance=15,
+                tolerance=leeway * for_one,
             ),
             "items_for_family": Number(
-                items_for(PLAN["disagree"], PLAN["rivals"]),
+                for_family,
                 [
                     Mistake(
                         "all-pairs",
-                        items_for(PLAN["disagree"], math.comb(int(PLAN["rivals"]) + 1, 2)),
+                        items_for(disagree, gap, math.comb(rivals + 1, 2)),
                         "That allows for all pairs. Only those with the baseline are planned.",
                     ),
                     Mistake(
                         "items-times-tests",
-                        items_for(PLAN["disagree"]) * PLAN["rivals"],
+                        for_one * rivals,
                         "The comparisons share their items. Only the critical value changes.",
                     ),
                     Mistake(
                         "one-sided",
-                        items_for(PLAN["disagree"], PLAN["rivals"] / 2),
+                        items_for(disagree, gap, rivals / 2),
                         "Divide the level of each test between its two tails.",
                     ),
                 ],
-                tolerance=20,
+                tolerance=leeway * for_family,
             ),
         },
         hints=[
-            "The pitfall gives Var(d) from the share of disagreements and the gap.",
+            "Lesson 16's pitfall gives Var(d) from the share of disagreements and the gap.",
             "Count the comparisons, m. The critical value is `stats.norm.ppf(1 - 0.05 / m / 2)`.",
         ],
-        explanation="Four comparisons need only about two fifths more items than one does, "
-        "because the critical value grows slowly.",
-    ),
+        explanation=f"The {rivals} comparisons need only {for_family / for_one - 1:.0%} more items "
+        "than one does, because the critical value grows slowly.",
+    )
+
+
+EXERCISES = [
+    rank_steps,
+    audit_table,
+    best_of_many_prompts,
+    odd_or_even,
+    size_a_study,
     Function(
         "peeking_rate",
         title="Just a few more items",
