@@ -425,7 +425,7 @@ def draw_curve(dice: Dice) -> dict[str, Any]:
 
 @drawn(draw_curve, curve_rows=[50, 100, 200], all_rows=300, error_rates=[0.310, 0.230, 0.180])
 def power_law(curve_rows: list[int], all_rows: int, error_rates: list[float]) -> Values:
-    first_drop, second_drop = -np.diff(error_rates)
+    first_drop, second_drop = (-np.diff(error_rates)).tolist()
     # A curve that hardly flattens has no usable limit, and `teaches` turns it away.
     exponent = max(0.1, math.log2(first_drop / second_drop))
     limit = error_rates[2] - second_drop / (2**exponent - 1)
