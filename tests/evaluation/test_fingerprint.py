@@ -21,7 +21,7 @@ def clip(x): return max(x, FLOOR)
 def late(x): return x + 102
 """
 CELLS = """
-import dataclasses, enum, functools, logging, re
+import dataclasses, enum, functools, logging, re, typing
 import numpy as np
 import my_helpers
 from numpy.random import rand
@@ -35,7 +35,7 @@ class Mode(enum.Enum):
     FAST = 107
 
 @dataclasses.dataclass
-class Options:
+class Options(typing.Generic[typing.TypeVar("T")]):
     depth: int = 108
 
 def even(n): return n == 109 or odd(n - 1)
@@ -148,7 +148,7 @@ def test_what_cannot_be_seen_whole_is_refused(value):
 
 def test_a_library_counts_by_its_version_unless_installed_from_a_folder(tmp_path, monkeypatch):
     def installed(place, version, code, origin=None):
-        site = tmp_path / place / "site-packages"
+        site = tmp_path / place
         (info := site / f"toy-{version}.dist-info").mkdir(parents=True)
         (info / "METADATA").write_text(f"Name: toy\nVersion: {version}\n")
         (info / "top_level.txt").write_text("toy\n")

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from enum import Enum
 from functools import cached_property
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -128,6 +128,8 @@ def _special(value: Any) -> list[Any] | None:
         return [value.fget, value.fset, value.fdel]
     if isinstance(value, cached_property):
         return [value.func]
+    if isinstance(value, TypeVar):
+        return [value.__name__]
     if isinstance(value, Enum):
         return [value.name, value.value]
     if isinstance(value, Metric):

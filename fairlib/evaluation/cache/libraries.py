@@ -12,7 +12,7 @@ from pathlib import Path
 import fairlib
 
 _CORE = ("fairlib", "sklearn", "numpy", "scipy", "pandas")
-_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+_PYTHONS_FOLDERS = {Path(sysconfig.get_path("stdlib")), Path(sys.base_exec_prefix, "DLLs")}
 # A checkout changes between releases. It is read on import, as it may change again afterwards.
 _OWN_CODE = hashlib.sha256(
     b"".join(
@@ -43,9 +43,12 @@ def versions_behind(module_name: str) -> list[object] | None:
 
 @cache
 def _versions_at(file: str, package: str, loaded_version: str) -> list[object] | None:
-    if {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts):
-        is_standard = package in sys.stdlib_module_names and _STANDARD_LIBRARY in Path(file).parents
-        return [] if is_standard else None
+    folders = Path(file).parents
+    root = next((folder.parent for folder in folders if folder.name == package), folders[0])
+    if package in sys.stdlib_module_names and not _PYTHONS_FOLDERS.isdisjoint(folders):
+        return []
+    if root.name not in ("site-packages", "dist-packages") and not any(root.glob("*.dist-info")):
+        return None
     owners = sorted(set(metadata.packages_distributions().get(package, ())))
     origins = [_origin(metadata.distribution(owner)) for owner in owners]
     # What was installed from a folder is work in progress, whose version seldom changes with it.
