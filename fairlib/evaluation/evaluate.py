@@ -1,7 +1,6 @@
 """Score several models on the same splits."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from os import PathLike
 from typing import Any
@@ -16,25 +15,22 @@ from fairlib.evaluation._fast.searches import FastSearches
 from fairlib.evaluation.cache.cache import Cache
 from fairlib.evaluation.designs.outer_folds import outer_folds
 from fairlib.evaluation.fold_scores import FoldScores
+from fairlib.evaluation.gathering import gathered
 from fairlib.evaluation.jobs import Job, Replies, outcomes_of, run_job
-from fairlib.evaluation.models.fitting import searches_in
 from fairlib.evaluation.models.prepared import prepare
 from fairlib.evaluation.repeated_warnings import Caught, collected, issue_once
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.scores import ByName, joined
+from fairlib.evaluation.scores import joined
 from fairlib.evaluation.scoring.metric import Metric
-from fairlib.evaluation.scoring.own_metric import common_metric, own_metric
+from fairlib.evaluation.scoring.own_metric import common_metric
 from fairlib.evaluation.scoring.scorer_checks import require_sound_scorer
 from fairlib.evaluation.scoring.several import (
     metric_called,
-    name_among,
-    note_on_shared_fits,
     scorers_by_name,
 )
-from fairlib.evaluation.uncertainty.held_out import HeldOut, Outcome
-from fairlib.evaluation.undefined_scores import lacking_a_class, settled
+from fairlib.evaluation.uncertainty.held_out import Outcome
+from fairlib.evaluation.undefined_scores import lacking_a_class
 from fairlib.evaluation.wording.provenance import Provenance
-from fairlib.folds import Folds
 
 
 def evaluate(
@@ -113,20 +109,12 @@ def evaluate(
     kept = None if cache is None else Cache(cache, rows, jobs, metrics)
     with collected() as of_scoring:
         finished, of_fits = _finished(jobs, rows, metrics, lacking, n_jobs, kept)
-        note, defaults = note_on_shared_fits(metrics, [*of_folds, *of_models])
         as_fitted = {name: model.by_split[0] for name, model in prepared.items()}
-        told: dict[str, Any] = {
-            "defaults": defaults,
-            "provenance": Provenance.of(as_fitted, rows, metrics, classify),
-        }
-        to_ship, views = {name: model.to_ship for name, model in prepared.items()}, []
-        tuned_for = ByName((name, _tuned_for(model, metrics)) for name, model in to_ship.items())
-        for place, metric in enumerate(metrics):
-            outcomes = [of_job[place] for of_job in finished]
-            held_out = _held_out(to_ship, outcomes, folds, metric, rows, lacking[place])
-            views.append(FoldScores(metric, folds, rows, held_out, tuned_for, note, **told))
+        provenance = Provenance.of(as_fitted, rows, metrics, classify)
+        to_ship, chosen = {name: m.to_ship for name, m in prepared.items()}, [*of_folds, *of_models]
+        by_metric = gathered(to_ship, finished, folds, metrics, rows, lacking, chosen, provenance)
     issue_once(caught + of_scoring + of_fits)
-    return joined(dict(zip(asked or [metrics[0].name], views, strict=True)))
+    return joined(dict(zip(asked or [metrics[0].name], by_metric, strict=True)))
 
 
 def _require_estimators(models: Mapping[str, Any]) -> None:
@@ -158,25 +146,3 @@ def _finished(
         # A cache keeps every usual kind of prediction, so that another metric needs no new fit.
         spare = ("predict", "predict_proba", "decision_function") if cache else ()
         return run([(run_job, job, metrics, spare) for job in jobs], scored), runner.caught
-
-
-def _tuned_for(model: Any, metrics: list[Metric]) -> str:
-    names = (name_among(metrics, own_metric(search)) for search in searches_in(model))
-    return " and ".join(dict.fromkeys(names))
-
-
-def _held_out(
-    models: dict[str, Any],
-    outcomes: list[Outcome],
-    folds: Folds,
-    metric: Metric,
-    rows: Rows,
-    lacking: NDArray,
-) -> dict[str, HeldOut]:
-    """Deal one metric's outcomes out to the models. If one model must be pooled, all are."""
-    found = {}
-    for place, (name, model) in enumerate(models.items()):
-        held_out = HeldOut(model, outcomes[place :: len(models)], folds, metric, rows)
-        found[name] = replace(held_out, outcomes=settled(name, held_out, lacking))
-    pooled = any(np.isnan(held_out.scores).any() for held_out in found.values())
-    return ByName((name, replace(held_out, pooled=pooled)) for name, held_out in found.items())

@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from joblib.externals.loky import get_reusable_executor
@@ -111,7 +112,7 @@ def test_every_change_is_fitted_anew(monkeypatch):
         assert run(models)[1].total() == 2
 
 
-def test_what_cannot_be_fingerprinted_is_refitted_and_named(monkeypatch):
+def test_what_cannot_be_fingerprinted_is_refitted_and_named():
     class Locked(Logged):
         lock = threading.Lock()
 
@@ -119,6 +120,16 @@ def test_what_cannot_be_fingerprinted_is_refitted_and_named(monkeypatch):
     run(models)
     (_, [(_, message)]), fits = run(models)
     assert fits == {1: 2} and "cannot tell when model 'locked' changes" in message
+
+
+def test_predictions_that_are_no_plain_data_are_refitted_and_named():
+    class Labelled(Logged):
+        def predict(self, X):
+            return pd.Series(super().predict(X))
+
+    run({"a": Labelled()})
+    (_, [(_, message)]), fits = run({"a": Labelled()})
+    assert fits.total() == 2 and "cannot keep the fits of model 'a': a Series" in message
 
 
 def test_a_candidate_that_ran_out_of_memory_is_tried_again():
@@ -164,38 +175,36 @@ WORDS = {"a", "set", "has", "another", "order", "in", "each", "process"}
 
 class Mortal(GaussianNB):
     def fit(self, X, y):
-        with open(sys.argv[1], "a") as log:
+        with open(f"{os.getpid()}.log", "a") as log:
             log.write("." * ("set" in WORDS))
-        if sys.argv[1] == "doomed" and os.path.getsize("doomed") == 15:
+        if sys.argv[1] == "doomed" and os.path.getsize(log.name) == 15:
             os.kill(os.getpid(), signal.SIGKILL)
         return super().fit(X, y)
 
 X, y = np.random.default_rng(0).normal(size=(40, 3)), np.arange(40) % 2
 models = {"a": GridSearchCV(Mortal(), {"var_smoothing": [0.1, 9]}, cv=3)}
 evaluate, folds = fl.evaluate, fl.stratified_folds(y, 4, 1)
-open(sys.argv[1], "w").close()
-input("ready\\n")
+if sys.argv[1] == "twins":
+    os.fork()
+(log := open(f"{os.getpid()}.log", "w")).close()
 cached = evaluate(models, X, y, folds=folds, n_jobs=1, cache="c")
-fits = os.path.getsize(sys.argv[1])
-print(fits, str(cached) == str(evaluate(models, X, y, folds=folds, n_jobs=1)))
+fits = os.path.getsize(log.name)
+equal = str(cached) == str(evaluate(models, X, y, folds=folds, n_jobs=1))
+os.write(1, f"{fits},{equal} ".encode())
 """
 
 
 def test_a_run_killed_in_its_inner_loops_is_resumed_by_two_at_once():
-    def started(name, hash_seed):
-        command = [sys.executable, "-W", "error::UserWarning", "-c", SCRIPT, name]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        return subprocess.Popen(command, env=os.environ | {"PYTHONHASHSEED": hash_seed}, **pipes)
+    def script(role, hash_seed):
+        command = [sys.executable, "-W", "error::UserWarning", "-c", SCRIPT, role]
+        environment = os.environ | {"PYTHONHASHSEED": hash_seed}
+        return subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True)
 
-    with started("doomed", "1") as doomed, started("a", "2") as a, started("b", "3") as b:
-        doomed.communicate("\n")
-        assert doomed.returncode == -signal.SIGKILL
-        assert a.stdout.readline() == b.stdout.readline() == "ready\n"
-        for process in (a, b):
-            print(file=process.stdin, flush=True)
-        fits, equal = zip(*(process.stdout.read().split() for process in (a, b)), strict=True)
+    assert script("doomed", "1").returncode == -signal.SIGKILL
+    first, second = (twin.split(",") for twin in script("twins", "2").stdout.split())
+    fits = int(first[0]), int(second[0])
     # Of 24 inner fits and 4 outer ones, 14 were finished before the kill.
-    assert max(map(int, fits)) <= 14 <= sum(map(int, fits)) and equal == ("True", "True")
+    assert max(fits) <= 14 <= sum(fits) and first[1] == second[1] == "True"
     assert len(list(Path("c").iterdir())) == 12 + 4
 
 

@@ -54,7 +54,7 @@ class Cache:
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
         if not os.access(self._folder, os.W_OK):
-            self._tell_unwritten("it is read-only")
+            self._tell(self._unwritten("it is read-only"), topic="unwritten")
 
     def run(
         self, runner: Runner, tasks: list[Task], then: Then = lambda number, result, caught: result
@@ -82,22 +82,19 @@ class Cache:
                 if number in entries:
                     entries[number].write(result, caught)
             except OSError as error:
-                self._tell_unwritten(error.strerror)
+                self._tell(self._unwritten(error.strerror), topic="unwritten")
             except Exception as error:
-                names = "".join(
-                    f" of model {j.name!r}" for j in tasks[number] if isinstance(j, Job)
-                )
-                self._tell(f"The cache cannot keep the fits{names}: {error}.")
+                whose = [f" of model {job.name!r}" for job in tasks[number] if isinstance(job, Job)]
+                self._tell(f"The cache cannot keep the fits{''.join(whose)}: {error}.")
             return then(number, result, caught)
 
         guarded = [(_if_same_code, self._addresses, self._imported, *task) for task in tasks]
         return runner.run(guarded, keep, known)
 
-    def _tell_unwritten(self, why: str | None) -> None:
-        self._tell(
-            f"The cache {self._folder} cannot be written: {why}. The results are complete, but "
-            "another run will make these fits again.",
-            topic="unwritten",
+    def _unwritten(self, why: str | None) -> str:
+        return (
+            f"The cache {self._folder} cannot be written: {why}. The run still gives all its "
+            "results, but another will make the same fits again."
         )
 
     def _tell(self, message: str, topic: str = "") -> None:

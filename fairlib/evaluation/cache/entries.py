@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from sklearn.exceptions import FitFailedWarning
+
 from fairlib.evaluation.archive import Archive, packed
 from fairlib.evaluation.jobs import Job, Replies
 from fairlib.evaluation.parts import parts_of
@@ -34,9 +36,11 @@ class Entry:
         return result, caught
 
     def write(self, result: Any, caught: Caught) -> None:
-        content = [result, caught]
-        if not any(isinstance(leaf, str) and _MISHAP.search(leaf) for leaf in _leaves(content)):
-            write_whole(self._path, packed({"key": self._path.stem}, content, self._stand_in))
+        causes = [leaf for leaf in _leaves(result) if isinstance(leaf, str)]
+        causes += [text for kind, text in caught if kind is FitFailedWarning]
+        if not any(map(_MISHAP.search, causes)):
+            header = {"key": self._path.stem}
+            write_whole(self._path, packed(header, [result, caught], self._stand_in))
 
     def _stand_in(self, value: Any) -> list[Any]:
         if isinstance(value, Replies):

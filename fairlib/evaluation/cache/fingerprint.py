@@ -17,7 +17,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from fairlib.evaluation._fast.plan import Branch
 from fairlib.evaluation.cache import code
 from fairlib.evaluation.scoring.metric import Metric
 
@@ -134,8 +133,6 @@ def _special(value: Any) -> list[Any] | None:
         return [value.name, value.value]
     if isinstance(value, Metric):
         return [value.scorer, value.formula.function]
-    if isinstance(value, Branch):  # Its dicts are keyed by ids.
-        return [list(v.values()) if isinstance(v, dict) else v for v in vars(value).values()]
     if is_dataclass(value) and type(value).__module__.startswith("fairlib.evaluation."):
         return [getattr(value, each.name) for each in fields(value)]
     if isinstance(value, stats.rv_continuous | stats.rv_discrete) and _is_global(
