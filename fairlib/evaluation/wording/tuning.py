@@ -51,7 +51,7 @@ def describe_tuning(models: Mapping[str, Any], rows: Rows, metrics: Sequence[Met
 def _candidates(part: Part) -> str:
     search, options = part.estimator, part.parameters
     space = options.get("param_grid") or options.get("param_distributions")
-    grids = space if isinstance(space, list | tuple) else [space]
+    grids: Any = space if isinstance(space, list | tuple) else [space]
     if not all(isinstance(grid, Mapping) for grid in grids):
         return f"its {part.name}"
     names = listed(sorted({name for grid in grids for name in grid})) or "the defaults"
@@ -59,7 +59,7 @@ def _candidates(part: Part) -> str:
     count = options.get("n_iter") or options.get("n_trials") or options.get("n_candidates")
     if all(hasattr(values, "__len__") for grid in grids for values in grid.values()):
         # scikit-learn draws from lists without replacement, so it cannot try more than they hold.
-        size = sum(prod(map(len, grid.values())) for grid in grids)
+        size = sum(prod(len(values) for values in grid.values()) for grid in grids)
         count = min(count, size) if isinstance(count, int) else count or size
     at_most = "at most " * bool(options.get("timeout"))
     tried = f"{at_most}{count} setting{'s' * (count != 1)} of " * isinstance(count, int)
