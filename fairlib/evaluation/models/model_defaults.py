@@ -76,7 +76,7 @@ def _require_unfitted(part: Part) -> None:
 
 def _require_own_trials(part: Part) -> None:
     """Optuna picks the best of all a study's trials, and clones of a stored study share them."""
-    study = part.parameters.get("study")
+    study: Any = part.parameters.get("study")
     if not hasattr(study, "trials"):
         return
     in_memory = type(getattr(study, "_storage", None)).__name__ == "InMemoryStorage"
