@@ -29,7 +29,7 @@ from fairlib.grading.extension import configure
 from fairlib.grading.intake.downloads import open_download
 from fairlib.grading.intake.notebook_files import read_notebook
 from fairlib.grading.intake.submissions import Intake
-from fairlib.grading.records import GradingFolder, Record
+from fairlib.grading.records import GradingFolder, Record, fingerprint
 from fairlib.grading.reports import writing
 from fairlib.grading.reports.changes import Standing, changes_since, take_stock
 from fairlib.grading.reports.class_page import describe_tests
@@ -101,6 +101,7 @@ def set_id(folder: GradingFolder, record: Record, student_id: str, *, sandbox: b
 
     def name_it(now: Record) -> None:
         now.named_ids[first_id(read_notebook(submitted.read_bytes()))] = student_id.strip()
+        now.settled.append(fingerprint(folder.submitted_files(now)))
         now.graded = ""
         folder.save(now)
 

@@ -83,6 +83,7 @@ class Record:
     id_doubts: list[str] = field(default_factory=list)  # why that may not be the student's id
     fits_nothing: bool = False  # the only trace of answers worked out under another id
     named_ids: dict[str, str] = field(default_factory=dict)  # a typed id: the instructor's for it
+    settled: list[str] = field(default_factory=list)  # fingerprints that an id was named for
 
     attempts: list[Attempt] = field(default_factory=list)
     set_aside: str = ""  # why what came last is not the attempt that is graded

@@ -15,14 +15,9 @@ from fairlib.grading._nbgrader.gradebook import open_gradebook, save_marks
 from fairlib.grading.intake.notebook_files import bare_notebook
 from fairlib.grading.records import GradingFolder, Record
 from fairlib.grading.reports.marked_notebook import marked_notebook
+from fairlib.grading.run import own_numbers
 from fairlib.grading.run.handed_out import rebuild_as_handed_out
 from fairlib.grading.run.marker import Marker
-from fairlib.grading.run.own_numbers import (
-    claim_of,
-    doubt_losses,
-    fits_nothing,
-    rebuild_on_own_numbers,
-)
 from fairlib.grading.run.sandbox.launcher import ForkServer
 from fairlib.grading.run.written import places_to_look
 from fairlib.grading.safe_text import one_line
@@ -47,10 +42,10 @@ class Grader:
 
         notebook, key = bare_notebook(notebook), None
         if isinstance(self.course, Key):
-            claim = claim_of(notebook, self.course, record.named_ids)
-            key, record.typed_id, record.id_doubts = claim.key, claim.typed, claim.doubts
-            record.marked_id = self.course.draws.plain_id(key.student)
-            rebuilt = rebuild_on_own_numbers(notebook, key, record.lesson)
+            key = own_numbers.students_key(notebook, self.course, record.named_ids)
+            record.typed_id = own_numbers.first_id(notebook)
+            record.marked_id = key.draws.plain_id(key.student)
+            rebuilt = own_numbers.rebuild_on_own_numbers(notebook, key, record.lesson)
         else:
             assignment = load_assignment(self.course, record.lesson)
             editions = read_editions(self.folder.editions_path(record.lesson))
@@ -60,8 +55,9 @@ class Grader:
         files, secret = modules | rebuilt.assignment.files, self.folder.secret()
         found = Marker(rebuilt, files, self.server, self.timeout, secret).mark()
         if key:
-            doubt_losses(found, rebuilt, key)
-            record.fits_nothing = fits_nothing(found)
+            own_numbers.excuse_flawed_draws(found, key)
+            record.id_doubts = own_numbers.id_doubts(notebook, key, rebuilt, found)
+            record.fits_nothing = own_numbers.fits_nothing(found)
 
         record.notes = [*rebuilt.repairs, *found.notes]
         written = rebuilt.assignment.with_role("written")

@@ -100,8 +100,8 @@ def marks(homework):
         ("other twin", "4", "needs_review", "twin used the same id"),
         ("no id", "", "needs_review", "it has no student id"),
         ("changed", "0", "needs_review", "its saved outputs show the numbers of"),
-        ("typed in", "3", "needs_review", "rests on sizes as typed in"),
-        ("overwritten", "2", "needs_review", "rests on side as typed in"),
+        ("typed in", "3", "needs_review", "givens of total were typed in"),
+        ("overwritten", "2", "needs_review", "givens of area were typed in"),
         ("edited", "0", "needs_review", "draws its numbers was edited"),
         ("deleted", "4", "needs_review", "draws its numbers was deleted"),
         ("two ids", "4", "needs_review", 'also sets the id to "someone else"'),
@@ -139,9 +139,14 @@ def test_feedback_has_the_worked_solution_only_once_it_is_released(homework, mar
 def test_naming_an_id_settles_a_submission_for_good(homework, marks):
     run("set-id", homework.out, "no id", homework.eve, "--no-sandbox")
     run("set-id", homework.out, "twin", "twin1", "--no-sandbox")
+    run("set-id", homework.out, "typed in", marks["typed in"]["note"].split('"')[1], "--no-sandbox")
+    later = homework.solved("").edit("area_answer", "area =", "side = 4; area =")
     after = homework.grade({})
+    assert (after["typed in"]["score"], after["typed in"]["status"]) == ("3", "graded")
     assert (after["no id"]["score"], after["no id"]["status"]) == ("4", "graded")
     assert (after["twin"]["status"], after["other twin"]["status"]) == ("graded", "needs_review")
+    row = homework.grade({"no id": later}, "later")["no id"]
+    assert (row["score"], row["status"]) == ("2", "needs_review")
 
 
 def test_one_id_clashes_across_runs_but_not_with_its_own_resubmission(homework, tmp_path):

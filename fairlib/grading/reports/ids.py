@@ -18,14 +18,12 @@ def id_holders(records: Iterable[Record]) -> Holders:
 
 def id_doubt(record: Record, holders: Holders) -> str:
     """Why a person must look at a submission's id; nothing, once they have named it."""
-    if not record.marked_id or record.typed_id in record.named_ids:
-        return ""
+    doubts = [] if record.marked in record.settled else list(record.id_doubts)
     sharing = holders.get((record.lesson, record.marked_id), [])
-    others = [
-        other.name for other in sharing[: _NAMES_SHOWN + 1] if other.student != record.student
-    ]
-    more = " and others" * (len(sharing) > _NAMES_SHOWN + 1)
-    doubts = [f"{', '.join(others)}{more} used the same id"] * bool(others) + record.id_doubts
+    if len(sharing) > 1 and record.typed_id not in record.named_ids:
+        names = [r.name for r in sharing[: _NAMES_SHOWN + 1] if r.student != record.student]
+        more = " and others" * (len(sharing) > _NAMES_SHOWN + 1)
+        doubts.insert(0, f"{', '.join(names)}{more} used the same id")
     return f"{'; '.join(doubts)}: confirm or change the id with `fairlib set-id`" if doubts else ""
 
 

@@ -7,14 +7,13 @@ givens itself, and never runs the submission's copy of the draws.
 import ast
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from nbformat import NotebookNode
 
 from fairlib.authoring.assignment import Slot, load_assignment
 from fairlib.authoring.problem_sets.key import Key
 from fairlib.authoring.problem_sets.notebooks import DRAWS_CALL
-from fairlib.course.answer_cells import ANSWER_SUFFIX
 from fairlib.course.cell_names import names_in, statements
 from fairlib.course.draws import flaw_in, redraw_of
 from fairlib.course.givens import GIVEN_IN_CODE
@@ -27,20 +26,10 @@ from fairlib.grading.run.runnable import runnable
 MAX_ID_LENGTH = 200
 _ID_LINE = re.compile(r"""(?m)^student *= *("[^"\n]*"|'[^'\n]*'|[\d.]+) *(#.*)?$""")
 _TASK_LINE = re.compile(r"(?m)^lesson\.task\([^()\n]*\) *(#.*)?$")
-_REMEDY = "name the right id with `fairlib set-id`"
 
 
 class NoId(ValueError):
     """There are no numbers to mark a submission on."""
-
-
-@dataclass(frozen=True)
-class Claim:
-    """The id that was `typed`, the key to mark with, and any `doubts` about the id."""
-
-    typed: str
-    key: Key
-    doubts: list[str]
 
 
 def first_id(notebook: NotebookNode) -> str:
@@ -52,26 +41,25 @@ def _typed_ids(notebook: NotebookNode) -> list[str]:
     return list(dict.fromkeys(student for student in found if 0 < len(student) <= MAX_ID_LENGTH))
 
 
-def claim_of(notebook: NotebookNode, key: Key, named: Mapping[str, str]) -> Claim:
-    """Read a bare notebook. `named` maps a typed id to the one that the instructor put for it."""
-    typed, *more = _typed_ids(notebook) or [""]
-    if typed in named:
-        return Claim(typed, replace(key, student=named[typed]), [])
-    plain = key.draws.plain_id
-    shown = [student for cell in notebook.cells for student in cell.metadata.get("drawn_for", [])]
-    others = [student for student in dict.fromkeys(shown) if plain(student) != plain(typed)]
-    outputs = f"its saved outputs show the numbers of {_listed(others)}"
-    if not plain(typed):
-        raise NoId(f"it has no student id{f', though {outputs}' * bool(others)}: {_REMEDY}")
-    doubts = [outputs] * bool(others)
-    if more := [student for student in more if plain(student) != plain(typed)]:
-        doubts.append(f"it also sets the id to {_listed(more)}")
-    given = _draws_cells(key.handout)
-    if not (present := _draws_cells(notebook)):
-        doubts.append("the cell that draws its numbers was deleted")
-    elif present != given:
-        doubts.append("the cell that draws its numbers was edited")
-    return Claim(typed, replace(key, student=typed), doubts)
+def students_key(notebook: NotebookNode, key: Key, named: Mapping[str, str]) -> Key:
+    """The key to mark a bare notebook with. `named` maps a typed id to the instructor's for it."""
+    typed = first_id(notebook)
+    student = named.get(typed, typed)
+    if not key.draws.plain_id(student):
+        shown = "".join(f", though {doubt}" for doubt in _other_ids(notebook, key))
+        raise NoId(f"it has no student id{shown}: name one with `fairlib set-id`")
+    return replace(key, student=student)
+
+
+def id_doubts(notebook: NotebookNode, key: Key, rebuilt: Rebuilt, found: Findings) -> list[str]:
+    """Each sign that the work was done on other numbers than those that it was marked on."""
+    doubts = list(_other_ids(notebook, key))
+    if (present := _draws_cells(notebook)) != _draws_cells(key.handout):
+        doubts.append(f"the cell that draws its numbers was {'edited' if present else 'deleted'}")
+    blanks = {cell.id: cell.source for cell in key.handout.cells}
+    if replaced := [test.id for test in _wrong(found) if _has_other_givens(test, rebuilt, blanks)]:
+        doubts.append(f"the givens of {', '.join(replaced)} were typed in, and are not as drawn")
+    return doubts
 
 
 def rebuild_on_own_numbers(notebook: NotebookNode, key: Key, lesson: str) -> Rebuilt:
@@ -85,20 +73,13 @@ def rebuild_on_own_numbers(notebook: NotebookNode, key: Key, lesson: str) -> Reb
     return rebuild(NotebookNode(notebook, cells=cells), load_assignment(key, lesson))
 
 
-def doubt_losses(found: Findings, rebuilt: Rebuilt, key: Key) -> None:
-    """Leave a wrong answer to a person if it may be right for the numbers that it was worked on."""
-    blank = {cell.id: cell.source for cell in key.handout.cells}
-    for test, mark in found.marks.items():
-        if not test.exercise or mark.score is None or mark.judgement.state != "wrong":
-            continue
-        if flaw := flaw_in(test.exercise, key.original(test.id)):
-            cause = f"this student's numbers may be unfair, as {flaw}"
-        elif names := sorted(_replaced(test, rebuilt, blank[test.id + ANSWER_SUFFIX])):
-            cause = f"it rests on {', '.join(names)} as typed in, and not as drawn for this id"
-        else:
-            continue
-        found.marks[test] = Undecided(f"the answer is wrong, but {cause}").mark
-        found.notes.append(f"{test.id}: {found.marks[test].judgement.message}")
+def excuse_flawed_draws(found: Findings, key: Key) -> None:
+    """Leave a wrong answer to a person if its draw was not vetted, and turns out to be flawed."""
+    for test in _wrong(found):
+        if test.exercise and (flaw := flaw_in(test.exercise, key.original(test.id))):
+            cause = f"the answer is wrong, but this student's numbers may be unfair, as {flaw}"
+            found.marks[test] = Undecided(cause).mark
+            found.notes.append(f"{test.id}: {cause}")
 
 
 def fits_nothing(found: Findings) -> bool:
@@ -107,24 +88,38 @@ def fits_nothing(found: Findings) -> bool:
     return "wrong" in states and "right" not in states
 
 
-def _replaced(test: Slot, rebuilt: Rebuilt, blank: str) -> Iterator[str]:
-    """Yield the names of givens that the student's code sets to something else."""
+def _wrong(found: Findings) -> list[Slot]:
+    """The drawn exercises whose answers are wrong beyond doubt."""
+    wrong = (t for t, m in found.marks.items() if m.judgement.state == "wrong" and m.score == 0)
+    return [test for test in wrong if redraw_of(test.exercise)]
+
+
+def _other_ids(notebook: NotebookNode, key: Key) -> Iterator[str]:
+    shown = [student for cell in notebook.cells for student in cell.metadata.get("drawn_for", [])]
+    own = {key.draws.plain_id(student) for student in (key.student, first_id(notebook))}
+    signs = {"its saved outputs show the numbers of": shown}
+    signs["it also sets the id to"] = _typed_ids(notebook)
+    for sign, ids in signs.items():
+        if others := [f'"{s}"' for s in dict.fromkeys(ids) if key.draws.plain_id(s) not in own]:
+            yield f"{sign} {' and '.join(others[:3])}"
+
+
+def _has_other_givens(test: Slot, rebuilt: Rebuilt, blanks: Mapping[str, str]) -> bool:
+    """Whether a name that should take a given was last set to something else."""
     assert test.answer is not None
-    taking = [part for part in runnable(blank) if GIVEN_IN_CODE.search(part)]
-    givens = set[str]().union(*(names_in(part).binds for part in taking))
+    taking = [part for part in runnable(blanks[test.answer.id]) if GIVEN_IN_CODE.search(part)]
     above = rebuilt.cells[: rebuilt.cells.index(rebuilt.cell_of(test))]
-    code = [part for cell in above if cell.code for part in runnable(cell.source)]
-    for name in givens:
-        setting = [part for part in code if name in names_in(part).binds - names_in(part).reads]
-        if setting and setting[-1] not in runnable(test.answer.cell.source):
-            yield name
+    last_set = {
+        name: part
+        for cell in above
+        for part in runnable(cell.source if cell.code else "")
+        for name in names_in(part).binds - names_in(part).reads
+    }
+    givens = (name for part in taking for name in names_in(part).binds if name in last_set)
+    return any(last_set[name] not in runnable(test.answer.cell.source) for name in givens)
 
 
 def _draws_cells(notebook: NotebookNode) -> set[str]:
     """Their code, in a form that no formatter changes."""
     sources = (cell.source for cell in notebook.cells)
     return {"".join(map(ast.dump, statements(s))) for s in sources if DRAWS_CALL in s}
-
-
-def _listed(ids: list[str]) -> str:
-    return " and ".join(f'"{student}"' for student in ids[:3])
