@@ -23,6 +23,7 @@ test-copies: $(VENV)/.maintainer
 
 notebooks: $(VENV)/.maintainer
 	$(ONE_THREAD) $(BIN)/python -m tools.notebooks $(if $(FORCE),--force) $(LESSONS)
+	$(ONE_THREAD) $(BIN)/python -m tools.teaching
 
 lint: $(VENV)/.maintainer
 	$(BIN)/ruff check

@@ -4,6 +4,7 @@ import pytest
 
 from tools.guards import lesson_problems, project_problems
 from tools.project import Project
+from tools.teaching import guide_pages
 
 PROJECT = Project.here()
 
@@ -17,3 +18,10 @@ def test_lesson(lesson):
 def test_readme_and_docs():
     if problems := list(project_problems(PROJECT)):
         pytest.fail("\n".join(problems), pytrace=False)
+
+
+def test_the_teaching_guide_is_current():
+    stale = [
+        path.name for path, text in guide_pages(PROJECT).items() if path.read_text("utf-8") != text
+    ]
+    assert not stale, "run `make notebooks`"

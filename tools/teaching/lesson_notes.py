@@ -1,0 +1,81 @@
+"""What an instructor needs to know of a lesson, read off its master and its checks."""
+
+import ast
+import inspect
+import re
+import textwrap
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from fairlib.authoring.labels import SOLUTION_REGION, grade_id
+from fairlib.course.exercises import Exercise, Function, Mistake, Values
+from fairlib.course.folder import Course
+from tools.project import read_notebook
+from tools.study_time import MINUTES_BY_STARS, TIME_LINE, minutes_by_part
+
+_AIMS = "By the end you will be able to:"
+
+
+@dataclass(frozen=True)
+class ExerciseNotes:
+    """`misconceptions` maps each id that `class.html` can show to what the student is told."""
+
+    id: str
+    title: str
+    stars: int
+    drawn: bool
+    misconceptions: dict[str, str]
+
+    @classmethod
+    def of(cls, exercise: Exercise) -> "ExerciseNotes":
+        if isinstance(exercise, Values):
+            mistakes = [slip for answer in exercise.answers.values() for slip in answer.mistakes]
+        else:
+            assert isinstance(exercise, Function)
+            mistakes = [*exercise.mistakes, *_named_in(exercise.accepts)]
+        told: dict[str, str] = {}
+        for mistake in mistakes:
+            told.setdefault(mistake.id, " ".join(mistake.message.split()))
+        drawn = isinstance(exercise, Values) and exercise.redraw is not None
+        return cls(exercise.id, exercise.title, exercise.stars, drawn, told)
+
+
+def _named_in(accepts: Callable | None) -> Iterator[Mistake]:
+    """A function that judges a result's properties lists no mistakes, but spells them out."""
+    for node in ast.walk(ast.parse(textwrap.dedent(inspect.getsource(accepts)) if accepts else "")):
+        match node:
+            case ast.Call(ast.Name("Mistake"), [ast.Constant(name), _, ast.Constant(message)]):
+                yield Mistake(str(name), None, str(message))
+
+
+class LessonNotes:
+    def __init__(self, course: Course, name: str) -> None:
+        self._master, self._givens = read_notebook(course.master(name)), course.givens(name)
+        self._text = "\n".join(c.source for c in self._master.cells if c.cell_type == "markdown")
+        self.link = f"../notebooks/{name}/{name}.ipynb"
+        self.title = self._text.partition("\n")[0].removeprefix("# ").replace(" · ", " ")
+        self.title = self.title if name[0].isdigit() else self.title.partition(" ")[2]
+        self.minutes = minutes_by_part(self._master)
+        self.exercises = [ExerciseNotes.of(each) for each in course.exercises(name).values()]
+        self.explorers = re.findall(r"\*\*Explorer: (.*?)\.?\*\*", self._text)
+        self.pitfalls = re.findall(r"(?m)^## Pitfall: (.*)", self._text)
+
+        opening = TIME_LINE.split(self._master.cells[0].source)[1]
+        needs, _, aims = opening.partition(_AIMS)
+        self.needs = " ".join(needs.split()).replace("](../", "](../notebooks/")
+        self.aims = re.findall(r"(?m)^- (.*)", aims.partition("\n## ")[0])
+
+    @property
+    def problem_set_minutes(self) -> float:
+        return sum(MINUTES_BY_STARS[each.stars] for each in self.exercises if each.drawn)
+
+    def rubric(self, written_id: str) -> str:
+        task = self._master.cells[self._place(written_id) - 1].source
+        return "\n".join(re.findall(r"(?m)^\|.*", task))
+
+    def model_answer(self, written_id: str) -> str:
+        (region,) = SOLUTION_REGION.finditer(self._master.cells[self._place(written_id)].source)
+        return self._givens.into_text(re.sub(r"<!--.*?-->", "", region["body"])).strip()
+
+    def _place(self, written_id: str) -> int:
+        return [grade_id(cell) for cell in self._master.cells].index(written_id)
