@@ -6,6 +6,7 @@ serves any number of metrics.
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fairlib.evaluation.models.fitting import Failure, Setting, choice_of, configured, fit
+from fairlib.evaluation.parts import may_remember
 from fairlib.evaluation.repeated_warnings import Caught, collected, reissue
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.metric import Metric
@@ -61,25 +63,28 @@ def run_job(rows: Rows, job: Job, metrics: Sequence[Metric], spare: Sequence[str
         if job.winner_from is not None:
             fitted.best_estimator_ = fit(configured(job.winner_from, fitted.best_params_), train)
         after_fit = np.random.get_state(legacy=False)
+        needs_copies = (len(metrics) > 1 or bool(spare)) and may_remember(job.model)
 
-        def untouched() -> Rows:
+        def untouched() -> tuple[Any, Rows]:
             # One reply must not depend on which others were asked for before it.
             np.random.set_state(after_fit)
-            return test.copy()
+            with suppress(Exception):  # A model that cannot be copied must answer itself.
+                if needs_copies:
+                    return deepcopy(fitted), test.copy()
+            return fitted, test.copy()
 
         def predicted(method: str) -> tuple[Prediction, Caught]:
+            model, tested = untouched()
             with collected() as caught:
-                prediction = Prediction.of(fitted, method, untouched().X)
+                prediction = Prediction.of(model, method, tested.X)
             return prediction, caught
 
         predictions = dict.fromkeys(method for method in METHODS if hasattr(fitted, method))
         needed = dict.fromkeys(m.method(fitted) for m in metrics if m.from_predictions)
         predictions |= {method: predicted(method) for method in needed}
-        scores = [
-            score_or_nan(m, fitted, untouched())[0] for m in metrics if not m.from_predictions
-        ]
+        scores = [score_or_nan(m, *untouched())[0] for m in metrics if not m.from_predictions]
         for method in spare:
-            if method not in needed:
+            if method in predictions and method not in needed:
                 with suppress(Exception):
                     predictions[method] = predicted(method)
         return Replies(predictions, scores, *choice_of(fitted))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 from sklearn.frozen import FrozenEstimator
@@ -34,6 +35,19 @@ def parts_of(model: Any) -> list[Part]:
     The walk does not enter a frozen estimator, which a clone shares with the user's original.
     """
     return list(_walk(model, (), False))
+
+
+def may_remember(estimator: Any) -> bool:
+    """Whether giving one prediction could change the next.
+
+    scikit-learn's own estimators change only in a generator that they were given, or draw from.
+    """
+    return any(
+        not type(part.estimator).__module__.startswith("sklearn.")
+        or not isinstance(part.parameters.get("random_state"), Integral | None)
+        or part.parameters.get("sample_posterior")
+        for part in parts_of(estimator)
+    )
 
 
 def _walk(value: Any, enclosing: tuple[Any, ...], is_candidate: bool) -> Iterator[Part]:

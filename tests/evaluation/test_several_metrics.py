@@ -24,7 +24,11 @@ class Noisy(GaussianNB):
 
     def fit(self, X, y):
         Noisy.fits += 1
+        self.own_generator_ = np.random.default_rng(0)
         return super().fit(X, y)
+
+    def predict_proba(self, X):
+        return 0.9 * super().predict_proba(X) + 0.1 * self.own_generator_.dirichlet([1, 1], len(X))
 
     def predict(self, X):
         return (np.random.random(len(X)) < self.predict_proba(X)[:, 1]).astype(int)
@@ -39,7 +43,7 @@ def share_right(model, X, y):
     "folds", [FOLDS, fl.group_folds(np.arange(60) // 10, k=6)], ids=["stratified", "pooled"]
 )
 def test_each_metric_has_the_verdicts_of_a_run_on_it_alone(folds):
-    # One model overwrites the rows that it predicts, and one draws from the global generator.
+    # One model overwrites the rows that it predicts, and one draws at random as it predicts.
     models = {
         "in place": make_pipeline(StandardScaler(copy=False), LogisticRegression()),
         "noisy": Noisy(),
@@ -92,7 +96,7 @@ def test_an_unclear_scoring_is_refused(scoring, message):
 def test_a_later_metric_that_cannot_be_computed_stops_the_run_at_its_first_fit():
     Noisy.fits = 0
     with pytest.raises(ValueError, match="Model 'a' failed on split 0"):
-        fl.evaluate({"a": Noisy()}, X, np.arange(60) % 3, scoring=["accuracy", "f1"], n_jobs=1)
+        fl.evaluate({"a": Noisy()}, X, y + 2, scoring=["accuracy", "f1"], n_jobs=1)
     assert Noisy.fits == 1
 
 

@@ -18,7 +18,7 @@ from fairlib.evaluation._fast.direct_scores import with_direct_score
 from fairlib.evaluation._fast.shortcuts import shortcut_for
 from fairlib.evaluation._fast.shortcuts.shortcut import Shortcut
 from fairlib.evaluation.models.fitting import Setting, configured
-from fairlib.evaluation.parts import parts_of
+from fairlib.evaluation.parts import may_remember
 from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.scoring.own_metric import own_metric, tuning_metric
 
@@ -133,7 +133,7 @@ def _add(
         key = (id(branch), *_key(step, options))
         if key not in known:
             step = configured(step, options)
-            known[key] = Branch(step, _may_remember(step))
+            known[key] = Branch(step, may_remember(step))
             branch.branches.append(known[key])
         branch = known[key]
     model = configured(last, last_options)
@@ -145,22 +145,9 @@ def _add(
         metric = metric or own_metric(model)
         if metric.inspects_model:
             raise TypeError("the scorer must see the whole pipeline")
-        known[key] = Family(shortcut, with_direct_score(metric), _may_remember(model))
+        known[key] = Family(shortcut, with_direct_score(metric), may_remember(model))
         branch.families.append(known[key])
     known[key].models[number] = model
-
-
-def _may_remember(estimator: Any) -> bool:
-    """Whether answering for one fold could change its answer for the next.
-
-    scikit-learn's own estimators change only in a generator that they were given, or draw from.
-    """
-    return any(
-        not type(part.estimator).__module__.startswith("sklearn.")
-        or not isinstance(part.parameters.get("random_state"), Integral | None)
-        or part.parameters.get("sample_posterior")
-        for part in parts_of(estimator)
-    )
 
 
 def _key(step: Any, options: Setting) -> tuple:
