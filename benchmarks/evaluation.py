@@ -26,7 +26,7 @@ import fairlib as fl
 from benchmarks import cells
 from benchmarks.evaluation_cases import CASES, SECTIONS, Case
 
-SECONDS_OF_REPEATS = 3.0
+SECONDS_OF_REPEATS = 2.0
 SHORT_SECONDS = 0.5  # workers can lose to one core only on a job shorter than this
 WITH_NO_CV = ("all fitting", "more to share", "unseen")
 

@@ -11,7 +11,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import fairlib as fl
-from benchmarks import cells, error_rates, error_rates_tables, nested_coverage, one_test_set_rates
+from benchmarks import (
+    cells,
+    error_rates,
+    error_rates_tables,
+    evaluation,
+    inner_folds,
+    nested_coverage,
+    one_test_set_rates,
+)
 from benchmarks.error_rates_default_tables import cases
 from benchmarks.error_rates_fits import kept
 from benchmarks.error_rates_learners import COLUMNS, SETTINGS
@@ -30,6 +38,8 @@ def page(name):
     [
         ("error_rates", error_rates.CELLS, "error-rates.md", error_rates_tables.tables),
         ("nested_coverage", nested_coverage.CELLS, "methods.md", nested_coverage.tables),
+        ("inner_folds", inner_folds.CELLS, "methods.md", inner_folds.tables),
+        ("evaluation", evaluation.CASES, "benchmarks.md", evaluation.tables),
         ("one_test_set", one_test_set_rates.CELLS, "one-test-set.md", one_test_set_rates.tables),
     ],
 )
