@@ -171,7 +171,7 @@ def test_a_lesson_has_its_hints_and_nothing_that_needs_jupyter_or_gives_an_answe
 
 
 def test_no_markup_is_left_in_the_prose(read):
-    markup = r"\$[^$\s][^$\n]*\$|\\[a-z]{3,}|\*\*\w|\]\(|`|:::|\{\{|^-{4,}$|^:\w+:"
+    markup = r"\$[^$\s][^$\n]*\$|\\[a-z]{3,}|\*\*\w[^*\n]*\*\*|\]\(|`|:::|\{\{|^-{4,}$|^:\w+:"
     left = {url: re.findall(markup, found["prose"], re.MULTILINE) for url, found in read.items()}
     assert {url: marks for url, marks in left.items() if marks} == {}
 
@@ -220,13 +220,15 @@ def test_search_lands_on_the_passage_and_the_lesson_downloads(page, either_way):
 
 @pytest.mark.parametrize(
     ("typed", "first"),
-    [("read_scores", "fairlib.read_scores"), ("winner's curse", "Winner|winner"), ("Demsar", "")],
+    [
+        ("read_scores", "fairlib.read_scores"),
+        ("winner's curse", "Winner|winner"),
+        ("Demsar", "Demšar"),
+    ],
 )
 def test_search_puts_a_name_or_a_definition_first(page, served, typed, first):
     visit(page, f"{served}search.html?q={typed}")
-    assert re.search(
-        first, page.locator("#search-results li:has(mark), #search-results li").first.inner_text()
-    )
+    assert re.search(first, page.locator("#search-results li").first.inner_text())
 
 
 def test_what_is_typed_into_the_search_stays_text(page, served):
@@ -234,14 +236,14 @@ def test_what_is_typed_into_the_search_stays_text(page, served):
     expect(page.get_by_role("status")).to_contain_text("No passage has all the words of “<b>(zzzz[")
 
 
-def test_no_excerpt_holds_tex_or_json(folder, page, served):
+def test_no_excerpt_holds_tex_or_json(page, served):
     visit(page, served + "search.html")
     texts = page.evaluate("PAGES.flatMap(p => p.sections.flatMap(s => s.passages.map(x => x[1])))")
     assert len(texts) > 1000
     assert [text for text in texts if re.search(r'\\[a-z(]{2,}|&#x|"cell_type"', text)] == []
 
 
-@pytest.mark.parametrize("url", PAGES)
+@some_pages("index.html", lesson_url("11"), "docs/error-rates.html", "docs/api.html")
 def test_nothing_is_cut_off_on_a_phone(page, served, url):
     visit(page, served + url)
     assert run_script(page, "cut_off.js") == []

@@ -18,6 +18,11 @@ from tools.site.lesson_page import lesson_page
 from tools.site.links import Links, add_anchors, page_of
 
 _SETTINGS = Path(__file__).parent
+# What the theme leaves out, and screen readers need.
+_MISSING_ARIA = {
+    '<p class="caption" role="heading"': 'aria-level="2"',
+    '<aside class="sidebar-drawer"': 'aria-label="Pages"',
+}
 
 
 def build(project: Project, out: Path, repository: str | None = None) -> int:
@@ -39,6 +44,7 @@ def build(project: Project, out: Path, repository: str | None = None) -> int:
         if status == 0:
             shutil.copytree(pages, out, dirs_exist_ok=True)
             _finish(sources, out, Links(project.root, out, sources, repository))
+            _add_missing_aria(out)
         return status
 
 
@@ -65,3 +71,11 @@ def _finish(sources: list[Path], out: Path, links: Links) -> None:
         index.append(search.index_entry(article, page_of(source)))
         path.write_text(str(page), encoding="utf-8")
     search.write_index(index, out)
+
+
+def _add_missing_aria(out: Path) -> None:
+    for path in out.rglob("*.html"):
+        text = path.read_text(encoding="utf-8")
+        for tag, attribute in _MISSING_ARIA.items():
+            text = text.replace(tag, f"{tag} {attribute}")
+        path.write_text(text, encoding="utf-8")
