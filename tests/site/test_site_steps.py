@@ -18,6 +18,7 @@ from tools.project import Project
 from tools.site import api, contents, docstrings, downloads, figures, search
 from tools.site.exercises import given_code
 from tools.site.front_page import front_page
+from tools.site.lesson_page import lesson_page
 from tools.site.links import Links
 from tools.site.only import site_cells
 
@@ -156,3 +157,12 @@ def test_references_become_a_list():
     lines = ["References", "----------", "One.", "Two, which", "    goes on.", "", "Examples"]
     docstrings.list_references(lines)
     assert lines[2:] == ["- One.", "- Two, which", "  goes on.", "", "Examples"]
+
+
+def test_a_figure_with_a_colour_map_gets_no_dark_twin(tmp_path):
+    cells = lesson_page(PROJECT, "14_seeds", tmp_path, "").cells
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    article = parsed("".join(output.get("data", {}).get("text/html", "") for output in outputs))
+    figures.add_dark_twins(article, tmp_path)
+    assert article.select("a.figure > .shaded") and article.select(".only-dark > img")
+    assert not article.select(".only-dark .shaded, .only-light .shaded")

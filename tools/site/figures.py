@@ -18,8 +18,13 @@ _INKS = np.array([to_rgb(colour) for colour in PALETTE])
 
 
 def add_dark_twins(article: Tag, folder: Path) -> None:
-    """Show each figure or its twin, as the theme asks. A click opens it at its full size."""
-    for light in article.select("img[src$='.png']"):
+    """Show each figure or its twin, as the theme asks. A click opens it at its full size.
+
+    In a "shaded" figure light and dark carry the values, so it has no twin, and the style dims it.
+    """
+    for shaded in article.select("img.shaded"):
+        shaded.wrap(Tag(name="a", attrs={"href": str(shaded["src"]), "class": "figure"}))
+    for light in article.select("img[src$='.png']:not(.shaded)"):
         dark = copy.copy(light)
         dark["src"] = str(light["src"]).removesuffix(".png") + "-dark.png"
         with Image.open(folder / str(light["src"])) as picture:

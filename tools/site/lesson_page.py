@@ -18,6 +18,7 @@ _RUN_FOR_CONTROLS = re.compile(
     r"Run (?:the|this) (?:next )?cell(?: below)?(?= to get the controls)"
 )
 _SUMMARY = re.compile(r"<summary>.*?</summary>", re.DOTALL)
+_COLOUR_MAP = re.compile(r"\b(cmap|imshow|matshow|pcolormesh)\b")
 _STILL = f"This is a still picture of the explorer. Its controls appear when you {HOW_TO_RUN}."
 
 
@@ -63,7 +64,8 @@ def _mark_mathematics(markup: str) -> str:
 def _code_and_results(cell: NotebookNode, folder: Path) -> Iterator[NotebookNode]:
     figures = [output for output in cell.outputs if "image/png" in output.get("data", {})]
     for number, figure in enumerate(figures):
-        _save_figure(figure, folder / f"{cell.id}-{number}.png")
+        is_shaded = bool(_COLOUR_MAP.search(cell.source))
+        _save_figure(figure, folder / f"{cell.id}-{number}.png", is_shaded)
     if OPEN_LESSON.search(cell.source):
         cell.metadata.mystnb = {"code_prompt_show": "Show the set-up code"}
     if "mystnb" in cell.metadata or cell.metadata.pop("jupyter", {}).get("source_hidden"):
@@ -75,10 +77,11 @@ def _code_and_results(cell: NotebookNode, folder: Path) -> Iterator[NotebookNode
         yield new_markdown_cell(f":::aside\n{_STILL}\n:::")
 
 
-def _save_figure(output: NotebookNode, path: Path) -> None:
+def _save_figure(output: NotebookNode, path: Path, is_shaded: bool) -> None:
     """MyST-NB has one alt text per cell, so each figure becomes HTML that carries its own."""
     path.write_bytes(base64.b64decode(output.data["image/png"]))
     details = output.metadata["image/png"]
     width = f' width="{details["width"]}"' if "width" in details else ""
-    image = f'<img src="{path.name}" alt="{html.escape(details["alt"])}"{width}>'
+    kind = ' class="shaded"' if is_shaded else ""
+    image = f'<img{kind} src="{path.name}" alt="{html.escape(details["alt"])}"{width}>'
     output.data = {"text/html": image}
