@@ -9,7 +9,7 @@ import json
 import re
 import tempfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -68,8 +68,9 @@ class ProblemSet(Handout):
         """Return one of the student's own givens."""
         if not self._student:
             raise ValueError("Type your id in the first code cell, and run that cell.")
-        owners = (key for key, e in self._exercises.items() if name in e.get("givens", {}).values())
-        return self._givens(owner)[name] if (owner := next(owners, None)) else Givens()[name]
+        drawn = {key: self._exercise(key)["givens"].values() for key in self._draws.exercises}
+        owners = Givens({given: key for key, givens in drawn.items() for given in givens})
+        return self._givens(owners[name])[name]
 
     def check(self, exercise_id: str) -> None:
         """Say whether an answer is there or, if replies are on, whether it is right."""
@@ -127,8 +128,9 @@ class ProblemSet(Handout):
         return {"text/markdown": text, "text/plain": f"{text}\n{_stamp(self._student)}"}
 
     def _answers(self, exercise_id: str) -> tuple[str, str]:
-        request = Request(tuple(self._exercise(exercise_id)["needs"]))
-        seen = observe(request, running_notebook().names)
+        needs, names = self._exercise(exercise_id)["needs"], running_notebook().names
+        readable = (name for name in needs if not isinstance(names.get(name), Iterator))
+        seen = observe(Request(tuple(readable)), names)  # reading an iterator would use it up
         return exercise_id, repr(seen) if any("value" in each for each in seen) else ""
 
     def _stamped_reply(self, exercise_id: str) -> dict[str, str]:

@@ -76,12 +76,17 @@ def marks(homework):
         "deleted": solved(new()),
         "two ids": solved(new()),
         "stripped": solved(new()),
+        "practised": solved(new()),
         "unfair": solved(new(teaches=False), CODE | {"area": 1}),
         "last year": Student(handout_in(homework.root / "last year/hw"), new()).answer(**CODE),
     }
     without(work["deleted"].notebook, "open_problem_set")
     unlabelled(work["stripped"].notebook)
     work["two ids"].notebook.cells.append(new_code_cell("student = 'someone else'"))
+    cells = work["practised"].notebook.cells
+    cells.insert(
+        cells.index(work["practised"].cells["area"]), new_code_cell("%%practice area 1\narea = 1")
+    )
     homework.eve = eve
     return homework.grade(work)
 
@@ -93,6 +98,7 @@ def marks(homework):
         ("number", "4", "graded", 'typed the id "42"'),
         ("markup", "4", "graded", MARKUP),
         ("stripped", "4", "graded", "matched by content"),
+        ("practised", "4", "graded", "typed the id"),
         ("copier", "0", "graded", "none of its answers fit"),
         ("public", "0", "graded", "none of its answers fit"),
         ("reworked", "2", "graded", "area (wrong)"),

@@ -26,7 +26,7 @@ from traitlets.config import Config
 
 import fairlib
 import fairlib.course
-from fairlib.course import handout, lesson
+from fairlib.course import handout, lesson, practice
 from fairlib.course.probing import Request, observe
 from fairlib.grading.run.sandbox import limits
 from fairlib.grading.run.sandbox.passing_over import NotRunHere, PassingOver, describe
@@ -99,6 +99,7 @@ def prepare() -> Callable[[socket.socket], None]:
     shell.enable_matplotlib("inline")
     vars(fairlib.course)["open_lesson"] = vars(lesson)["open_lesson"] = _Unmarked
     vars(handout)["Handout"] = _Unmarked
+    shell.register_magic_function(lambda *_: None, "cell", practice.MAGIC)  # it is no answer
     _run(shell, "0")  # IPython's first cell is its slowest
     return partial(_serve, shell)
 
