@@ -14,27 +14,16 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from fairlib import difference, holm, shuffled_folds
+from fairlib.course.dice import Dice
+from fairlib.course.draws import drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.datasets import load_penguins
+from fairlib.stats.widening import variance_from_rows
 
 MASS = "body_mass_g"
 NUMBERS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm"]
 TEXT = ["species", "island", "sex"]
 PENGUINS = load_penguins()
-
-REPEATS, FOLDS, GAIN, GAIN_SD, CRITICAL_VALUE, GAIN_MARGIN = 4, 4, 0.9, 3.5, 2.131, 5
-SPLITS = REPEATS * FOLDS
-GAIN_SE = GAIN_SD * np.sqrt(1 / SPLITS + 1 / (FOLDS - 1))
-BEST_CASE = GAIN + CRITICAL_VALUE * GAIN_SE
-
-RIVALS, METRICS, REPORTED_P = 4, 3, 0.009
-
-OUTER_K, OUTER_REPEATS, INNER_K, PLAN_SEED = 5, 2, 3, 0
-RIDGE_ALPHA, NEIGHBOUR_GRID, MARGIN_GRAMS = 1, [1, 5, 15, 45], 50
-NEWCOMER = pd.DataFrame(
-    [["Gentoo", "Biscoe", 47.0, np.nan, 214.0, "female"]],
-    columns=["species", "island", *NUMBERS, "sex"],
-)
 
 
 def line_ups(rng: np.random.Generator) -> list[dict[str, Any]]:
@@ -145,135 +134,129 @@ def pipeline(
     return lambda model: make_pipeline(prepare, model)
 
 
-def study_errors(table: pd.DataFrame) -> pd.DataFrame:
-    """Each model's MAE per split, in plain NumPy so that opening the lesson stays quick."""
-    X, masses = split_off(table)
-    numbers, y = X[NUMBERS].to_numpy(), masses.to_numpy()
-    # Encoding up front is safe: a column that is all zeros in training moves neither model.
-    text = pd.get_dummies(X[TEXT], dummy_na=True).to_numpy(dtype=float)
-
-    def prepared(train: np.ndarray) -> np.ndarray:
-        known = numbers[train]
-        return np.hstack([(numbers - known.mean(axis=0)) / known.std(axis=0), text])
-
-    def ridge(train: np.ndarray, test: np.ndarray) -> float:
-        rows = prepared(train)
-        rows -= rows[train].mean(axis=0)
-        gram = rows[train].T @ rows[train] + RIDGE_ALPHA * np.eye(rows.shape[1])
-        predicted = y[train].mean() + rows[test] @ np.linalg.solve(gram, rows[train].T @ y[train])
-        return np.abs(predicted - y[test]).mean()
-
-    def neighbours(train: np.ndarray, test: np.ndarray) -> list[float]:
-        rows = prepared(train)
-        nearest = y[train][cdist(rows[test], rows[train]).argsort(axis=1)]
-        return [np.abs(nearest[:, :size].mean(axis=1) - y[test]).mean() for size in NEIGHBOUR_GRID]
-
-    def one_split(train: np.ndarray, test: np.ndarray) -> tuple[float, ...]:
-        inner = KFold(INNER_K, shuffle=True, random_state=PLAN_SEED).split(train)
-        pick = np.mean([neighbours(train[a], train[b]) for a, b in inner], axis=0).argmin()
-        dummies = (np.abs(centre(y[train]) - y[test]).mean() for centre in (np.median, np.mean))
-        return *dummies, ridge(train, test), neighbours(train, test)[pick]
-
-    folds = shuffled_folds(y, k=OUTER_K, repeats=OUTER_REPEATS, seed=PLAN_SEED)
-    splits = [one_split(*split) for split in folds]
-    return pd.DataFrame(splits, columns=["dummy", "mean dummy", "ridge", "k-NN"])
+# Repeats, folds, and the t-test's critical value for that many splits.
+DESIGNS = [(2, 4, 2.365), (2, 5, 2.262), (3, 4, 2.201), (3, 5, 2.145), (4, 4, 2.131), (4, 5, 2.093)]
 
 
-def grams(value: float, *mistakes: Mistake) -> Number:
-    # Equally distant neighbours can be taken in either order, which moves k-NN a little.
-    return Number(value, mistakes, tolerance=0.5)
+def draw_study(dice: Dice) -> dict[str, Any]:
+    repeats, folds, critical = dice.choice(DESIGNS)
+    return {
+        "study_repeats": repeats,
+        "study_folds": folds,
+        "mean_gain": dice.uniform(0.5, 2.5, 1),
+        "gain_sd": dice.uniform(1.5, 5, 1),
+        "critical_value": critical,
+        "gain_margin": dice.integer(3, 7),
+    }
 
 
-ERRORS = study_errors(PENGUINS)
-KNN_GAP = difference(-ERRORS["ridge"], -ERRORS["k-NN"], k=OUTER_K, margin=MARGIN_GRAMS)
-SHIPPED = pipeline()(Ridge(alpha=RIDGE_ALPHA)).fit(*split_off(PENGUINS))
-
-EXERCISES = [
-    Values(
+@drawn(
+    draw_study,
+    study_repeats=4,
+    study_folds=4,
+    mean_gain=0.9,
+    gain_sd=3.5,
+    critical_value=2.131,
+    gain_margin=5,
+)
+def best_case(
+    study_repeats: int,
+    study_folds: int,
+    mean_gain: float,
+    gain_sd: float,
+    critical_value: float,
+    gain_margin: float,
+) -> Values:
+    n_splits = study_repeats * study_folds
+    se = gain_sd * np.sqrt(1 / n_splits + 1 / (study_folds - 1))
+    ratio, best = mean_gain / se, mean_gain + critical_value * se
+    ruled_out = bool(best < gain_margin)
+    wrong_verdict = (
+        Mistake("undecided-as-open", False, "An undecided gap can still rule out a large gain.")
+        if ruled_out
+        else Mistake(
+            "mean-judged", True, "Compare the margin with the best case, not with the mean gain."
+        )
+    )
+    return Values(
         "best_case",
         title="Is a useful gain still possible?",
         stars=1,
-        givens={
-            "study_repeats": REPEATS,
-            "study_folds": FOLDS,
-            "mean_gain": GAIN,
-            "gain_sd": GAIN_SD,
-            "critical_value": CRITICAL_VALUE,
-            "gain_margin": GAIN_MARGIN,
-        },
+        teaches=ratio < 1.8 and abs(best - gain_margin) > 0.25,
         answers={
             "gain_se": Number(
-                GAIN_SE,
+                se,
                 [
                     Mistake(
                         "naive",
-                        GAIN_SD / np.sqrt(SPLITS),
+                        gain_sd / np.sqrt(n_splits),
                         "That is the naive standard error, because the q term is missing.",
                     ),
                     Mistake(
                         "wrong-q",
-                        GAIN_SD * np.sqrt(1 / SPLITS + 1 / FOLDS),
+                        gain_sd * np.sqrt(1 / n_splits + 1 / study_folds),
                         "Of k folds, one is tested and the others are trained on, so q is not 1/k.",
                     ),
                 ],
             ),
             "gain_ratio": Number(
-                GAIN / GAIN_SE,
+                ratio,
                 [
                     Mistake(
                         "gap-for-gain",
-                        -GAIN / GAIN_SE,
+                        -ratio,
                         "That is the gap. The gain is what the rival saves, so it is positive.",
                     )
                 ],
-                tolerance=0.01,  # one decimal, as in the example
+                tolerance=0.01 + abs(round(ratio, 1) - ratio),  # the example keeps one decimal
             ),
             "best_case": Number(
-                BEST_CASE,
+                best,
                 [
                     Mistake(
                         "half-width",
-                        CRITICAL_VALUE * GAIN_SE,
+                        critical_value * se,
                         "That is the interval's half-width. Add the mean gain to it.",
                     ),
                     Mistake(
                         "gain-subtracted",
-                        CRITICAL_VALUE * GAIN_SE - GAIN,
+                        critical_value * se - mean_gain,
                         "The rival is ahead, so its gap is negative: add the gain.",
                     ),
                     Mistake(
-                        "two-errors", GAIN + 2 * GAIN_SE, "Use the critical value given, not 2."
+                        "two-errors", mean_gain + 2 * se, "Use the critical value given, not 2."
                     ),
                 ],
             ),
-            "ruled_out": Number(
-                bool(BEST_CASE < GAIN_MARGIN),
-                [
-                    Mistake(
-                        "mean-judged",
-                        True,
-                        "Compare the margin with the best case, not with the mean gain.",
-                    )
-                ],
-            ),
+            "ruled_out": Number(ruled_out, [wrong_verdict]),
         },
         hints=[
             "J is repeats times folds, and q is 1/(k − 1).",
             "A gain is ruled out only if it is larger than the best case.",
         ],
-        explanation="The gain is under half a standard error, yet the interval reaches past the "
-        "margin. This study is too small to close the question.",
-    ),
-    Values(
+        explanation=f"The gain is {ratio:.1f} standard errors, which is undecided. Its interval "
+        f"reaches {best:.1f} against a margin of {gain_margin}, so this study "
+        f"{'closes' if ruled_out else 'is too small to close'} the question.",
+    )
+
+
+def draw_claim(dice: Dice) -> dict[str, Any]:
+    return {
+        "n_rivals": dice.integer(3, 9),
+        "n_metrics": dice.integer(2, 6),
+        "reported_p": dice.uniform(0.003, 0.04, 4),
+        "n_columns": 5 * dice.integer(2, 8),
+    }
+
+
+@drawn(draw_claim, n_rivals=4, n_metrics=3, reported_p=0.009, n_columns=20)
+def study_fault(n_rivals: int, n_metrics: int, reported_p: float, **_: Any) -> Values:
+    adjusted = n_rivals * n_metrics * reported_p
+    return Values(
         "study_fault",
         title="Find the fault",
         stars=2,
-        givens={
-            "n_rivals": RIVALS,
-            "n_metrics": METRICS,
-            "reported_p": REPORTED_P,
-            "n_columns": 20,
-        },
+        teaches=0.06 < adjusted < 0.95,
         answers={
             "study_faults": Choice(
                 ["a", "c"],
@@ -289,13 +272,13 @@ EXERCISES = [
                 ],
             ),
             "honest_p": Number(
-                holm([REPORTED_P] + [1] * (RIVALS * METRICS - 1))[0],
+                adjusted,
                 [
                     Mistake(
-                        "metrics-forgotten", RIVALS * REPORTED_P, "Each metric was another try."
+                        "metrics-forgotten", n_rivals * reported_p, "Each metric was another try."
                     ),
                     Mistake(
-                        "rivals-forgotten", METRICS * REPORTED_P, "Each rival was another try."
+                        "rivals-forgotten", n_metrics * reported_p, "Each rival was another try."
                     ),
                 ],
             ),
@@ -307,7 +290,179 @@ EXERCISES = [
         explanation="With every test counted, the result is undecided. Holm's method is cautious "
         "when the metrics are alike, which is one more reason to name a single metric in advance. "
         "No adjustment mends the data leakage: the columns must be chosen inside the pipeline.",
-    ),
+    )
+
+
+def dummy_error(table: pd.DataFrame, centre: Callable[..., float], plan: dict[str, Any]) -> float:
+    y = split_off(table)[1].to_numpy()
+    folds = shuffled_folds(
+        y, k=plan["outer_k"], repeats=plan["outer_repeats"], seed=plan["plan_seed"]
+    )
+    return float(np.mean([np.abs(centre(y[train]) - y[test]).mean() for train, test in folds]))
+
+
+def study_errors(
+    tie_order: int,
+    outer_k: int,
+    outer_repeats: int,
+    inner_k: int,
+    plan_seed: int,
+    ridge_alpha: float,
+    neighbour_grid: list[int],
+) -> tuple[pd.DataFrame, float]:
+    """Ridge's and k-NN's MAE per split, and the SE that the rows show for their gap.
+
+    Of two equally near birds, the lighter is taken first if `tie_order` is 1, and the heavier if
+    it is −1. This is plain NumPy, so that opening the lesson stays quick.
+    """
+    X, masses = split_off(PENGUINS)
+    numbers, y = X[NUMBERS].to_numpy(), masses.to_numpy()
+    # Encoding up front is safe: a column that is all zeros in training moves neither model.
+    text = pd.get_dummies(X[TEXT], dummy_na=True).to_numpy(dtype=float)
+
+    def prepared(train: np.ndarray) -> np.ndarray:
+        known = numbers[train]
+        return np.hstack([(numbers - known.mean(axis=0)) / known.std(axis=0), text])
+
+    def ridge(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        rows = prepared(train)
+        rows -= rows[train].mean(axis=0)
+        gram = rows[train].T @ rows[train] + ridge_alpha * np.eye(rows.shape[1])
+        predicted = y[train].mean() + rows[test] @ np.linalg.solve(gram, rows[train].T @ y[train])
+        return np.abs(predicted - y[test])
+
+    def neighbours(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        rows = prepared(train)
+        distances = cdist(rows[test], rows[train]) + tie_order * 1e-13 * y[train]
+        nearest = y[train][distances.argsort(axis=1)]
+        return np.abs([nearest[:, :size].mean(axis=1) - y[test] for size in neighbour_grid])
+
+    maes, row_gaps = [], np.zeros((outer_repeats, len(y)))
+    folds = shuffled_folds(y, k=outer_k, repeats=outer_repeats, seed=plan_seed)
+    for split, (train, test) in enumerate(folds):
+        inner = KFold(inner_k, shuffle=True, random_state=plan_seed).split(train)
+        inner_maes = [neighbours(train[a], train[b]).mean(axis=1) for a, b in inner]
+        by_ridge, by_knn = (
+            ridge(train, test),
+            neighbours(train, test)[np.mean(inner_maes, axis=0).argmin()],
+        )
+        maes.append([by_ridge.mean(), by_knn.mean()])
+        row_gaps[split // outer_k, test] = by_knn - by_ridge
+    influences = (row_gaps - row_gaps.mean(axis=1, keepdims=True)) / len(y)
+    errors = pd.DataFrame(maes, columns=["ridge", "k-NN"])
+    return errors, variance_from_rows(influences, outer_k) ** 0.5
+
+
+def grams(value: float, *mistakes: Mistake) -> Number:
+    return Number(value, mistakes, tolerance=0.5, digits=3)
+
+
+def spanning(values: list[float], leeway: float, *mistakes: Mistake) -> Number:
+    """A number that right answers give differently, which may lie anywhere among these values."""
+    low, high = min(values), max(values)
+    return Number((low + high) / 2, mistakes, tolerance=leeway + (high - low) / 2, digits=3)
+
+
+def bird(species: str, island: str, bill: float, flipper: float, sex: str) -> pd.DataFrame:
+    """A penguin whose bill depth was not measured."""
+    row = [species, island, bill, np.nan, flipper, sex]
+    return pd.DataFrame([row], columns=["species", "island", *NUMBERS, "sex"])
+
+
+def draw_plan(dice: Dice) -> dict[str, Any]:
+    species, island, bill, flipper = dice.choice(
+        [
+            ("Adelie", "Torgersen", 39, 190),
+            ("Chinstrap", "Dream", 49, 196),
+            ("Gentoo", "Biscoe", 47, 217),
+        ]
+    )
+    measured = dice.normal(bill, 2, 1), dice.normal(flipper, 5, 0)
+    return {
+        "outer_k": 5,
+        "outer_repeats": 2,
+        "inner_k": 3,
+        "plan_seed": dice.integer(1, 9999),
+        "ridge_alpha": dice.choice([0.3, 1, 3]),
+        "neighbour_grid": [1, dice.integer(4, 7), dice.integer(12, 20), dice.integer(35, 50)],
+        "margin_grams": 50,
+        "newcomer": bird(species, island, *measured, dice.choice(["female", "male"])),
+    }
+
+
+@drawn(
+    draw_plan,
+    costly=True,
+    outer_k=5,
+    outer_repeats=2,
+    inner_k=3,
+    plan_seed=0,
+    ridge_alpha=1,
+    neighbour_grid=[1, 5, 15, 45],
+    margin_grams=50,
+    newcomer=bird("Gentoo", "Biscoe", 47.0, 214.0, "female"),
+)
+def penguin_study(margin_grams: float, newcomer: pd.DataFrame, **plan: Any) -> Values:
+    tables, ses_from_rows = zip(*(study_errors(order, **plan) for order in (1, -1)), strict=True)
+    tests = [
+        difference(-maes["ridge"], -maes["k-NN"], k=plan["outer_k"], margin=margin_grams)
+        for maes in tables
+    ]
+    corrected = [test.se for test in tests]
+    widened = list(map(max, corrected, ses_from_rows))
+    shipped = pipeline()(Ridge(alpha=plan["ridge_alpha"])).fit(*split_off(PENGUINS))
+    return Values(
+        "penguin_study",
+        title="Run the study",
+        stars=3,
+        answers=without_lookalikes(
+            {
+                "dummy_grams": grams(
+                    dummy_error(PENGUINS, np.median, plan),
+                    Mistake(
+                        "mean-dummy",
+                        dummy_error(PENGUINS, np.mean, plan),
+                        "`DummyRegressor` predicts the mean unless told. The plan says median.",
+                    ),
+                    Mistake(
+                        "all-holes-dropped",
+                        dummy_error(PENGUINS.dropna(), np.median, plan),
+                        "That leaves out the birds of unknown sex. Drop only those with no mass.",
+                    ),
+                ),
+                "ridge_grams": grams(tables[0]["ridge"].mean()),
+                "knn_grams": spanning([maes["k-NN"].mean() for maes in tables], 0.5),
+                "knn_se": spanning(
+                    corrected + widened,
+                    1,
+                    Mistake(
+                        "naive",
+                        tests[0].naive_se,
+                        "That is the naive standard error, which ignores the splits' overlap.",
+                    ),
+                ),
+                "knn_verdict": Choice(
+                    tests[0].verdict,
+                    ["better", "worse", "equivalent", "undecided"],
+                    [Mistake("no-margin", "undecided", "Did you give `compare` the margin?")],
+                ),
+                "newcomer_grams": grams(shipped.predict(newcomer)[0]),
+            }
+        ),
+        hints=[
+            "Follow steps 2 to 5 of lesson 12's study. The search wraps the whole pipeline.",
+            "If only k-NN is off, check that the search has the plan's grid and `cv`.",
+            '`study.scores` has the scores and `refit`. `study["k-NN"]` has the verdict and the '
+            "`difference`.",
+        ],
+        explanation="Here the data do support equivalence, which says more than undecided. The "
+        "simpler model ships, and it copes with a bird whose bill was not fully measured.",
+    )
+
+
+EXERCISES = [
+    best_case,
+    study_fault,
     Function(
         "what_to_ship",
         title="The decision, as code",
@@ -453,61 +608,5 @@ EXERCISES = [
         explanation="Medians, scales and categories are now all learnt from training rows, and "
         "the fitted pipeline takes a raw row from the field.",
     ),
-    Values(
-        "penguin_study",
-        title="Run the study",
-        stars=3,
-        givens={
-            "outer_k": OUTER_K,
-            "outer_repeats": OUTER_REPEATS,
-            "inner_k": INNER_K,
-            "plan_seed": PLAN_SEED,
-            "ridge_alpha": RIDGE_ALPHA,
-            "neighbour_grid": NEIGHBOUR_GRID,
-            "margin_grams": MARGIN_GRAMS,
-            "newcomer": NEWCOMER,
-        },
-        answers={
-            "dummy_grams": grams(
-                ERRORS["dummy"].mean(),
-                Mistake(
-                    "mean-dummy",
-                    ERRORS["mean dummy"].mean(),
-                    "`DummyRegressor` predicts the mean unless told. The plan asks for the median.",
-                ),
-                Mistake(
-                    "all-holes-dropped",
-                    study_errors(PENGUINS.dropna())["dummy"].mean(),
-                    "That leaves out the birds of unknown sex. Drop only those with no mass.",
-                ),
-            ),
-            "ridge_grams": grams(ERRORS["ridge"].mean()),
-            "knn_grams": grams(ERRORS["k-NN"].mean()),
-            "knn_se": Number(
-                KNN_GAP.corrected_se,
-                [
-                    Mistake(
-                        "naive",
-                        KNN_GAP.naive_se,
-                        "That is the naive standard error, which ignores the overlap of splits.",
-                    )
-                ],
-                tolerance=1,  # also takes in `compare`'s widened one, which is slightly larger
-            ),
-            "knn_verdict": Choice(
-                KNN_GAP.verdict,
-                ["better", "worse", "equivalent", "undecided"],
-                [Mistake("no-margin", "undecided", "Did you give `compare` the margin?")],
-            ),
-            "newcomer_grams": grams(SHIPPED.predict(NEWCOMER)[0]),
-        },
-        hints=[
-            "Follow steps 2 to 5 of the clinic's study. The search wraps the whole pipeline.",
-            "If only k-NN is off, check that the search has the plan's grid and `cv`.",
-            '`study.scores` has the scores and `refit`. `study["k-NN"]` has the verdict and the '
-            "`difference`.",
-        ],
-        explanation="Here the data do support equivalence, which says more than undecided. The "
-        "simpler model ships, and it copes with a bird whose bill was not fully measured.",
-    ),
+    penguin_study,
 ]
