@@ -332,11 +332,16 @@ def best_of_many_prompts(prompts_tried: int, best_prompt_p: float) -> Values:
     )
 
 
+# Slightly unequal weights for the pixels break ties between neighbours alike on any machine.
+WEIGHTS = np.linspace(1, 1.001, 64)
 MODELS = {
     "SVM": SVC(),
     "cubic SVM": SVC(kernel="poly"),
     "linear SVM": SVC(kernel="linear"),
-    **{f"{count}-NN": KNeighborsClassifier(count) for count in (1, 3, 5, 9, 15, 25)},
+    **{
+        f"{count}-NN": KNeighborsClassifier(count, metric_params={"w": WEIGHTS})
+        for count in (1, 3, 5, 9, 15, 25)
+    },
     "tree": DecisionTreeClassifier(random_state=0),
     "ridge": RidgeClassifier(),
     "naive Bayes": GaussianNB(),
