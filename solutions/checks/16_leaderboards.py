@@ -11,6 +11,8 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -333,13 +335,14 @@ def best_of_many_prompts(prompts_tried: int, best_prompt_p: float) -> Values:
 
 
 # Slightly unequal weights for the pixels break ties between neighbours alike on any machine.
-WEIGHTS = np.linspace(1, 1.001, 64)
+# Scaling the images finds the same neighbours as the task's weighted metric, and sooner.
+WEIGH = FunctionTransformer(lambda images: images * np.linspace(1, 1.001, 64) ** 0.5)
 MODELS = {
     "SVM": SVC(),
     "cubic SVM": SVC(kernel="poly"),
     "linear SVM": SVC(kernel="linear"),
     **{
-        f"{count}-NN": KNeighborsClassifier(count, metric_params={"w": WEIGHTS})
+        f"{count}-NN": make_pipeline(WEIGH, KNeighborsClassifier(count))
         for count in (1, 3, 5, 9, 15, 25)
     },
     "tree": DecisionTreeClassifier(random_state=0),
