@@ -38,6 +38,8 @@ def gaps(table: Verdicts, *, naive: bool = True, ax: Axes | None = None) -> Axes
     ax = open_axes(ax, 7, 1.5 + 0.55 * len(rows))
     corrected = any(row.difference.is_corrected for row in rows)
     naive = naive and corrected
+    # Clusters can shrink an error as well as widen it.
+    shorter = all(row.difference.naive_se <= row.difference.se for row in rows)
     solid: dict[str, Any] = {"color": BLUE, "linewidth": 3, "solid_capstyle": "butt"}
     thin: dict[str, Any] = {
         "color": ORANGE,
@@ -48,7 +50,7 @@ def gaps(table: Verdicts, *, naive: bool = True, ax: Axes | None = None) -> Axes
     ax.axvline(0, color=GREY, linewidth=1)
     ax.plot([], [], label="corrected " * corrected + "95% interval", **solid)
     if naive:
-        ax.plot([], [], label="naive (too short)", **thin)
+        ax.plot([], [], label="naive" + " (too short)" * shorter, **thin)
     if table.margin is not None:
         ax.axvspan(-table.margin, table.margin, color=GREEN, alpha=0.15, lw=0, label="margin")
     names, told = [], []
@@ -61,8 +63,8 @@ def gaps(table: Verdicts, *, naive: bool = True, ax: Axes | None = None) -> Axes
             ax.plot(ends, [height] * 2, **solid)
             told[-1] += f" ({' to '.join(number(end, places, signed=True) for end in ends)})"
             if naive:
-                too_short = t_interval(gap, d.naive_se, d.n_splits - 1, 0.95)
-                ax.plot(too_short, [height + 0.24] * 2, **thin)
+                naive_ends = t_interval(gap, d.naive_se, d.n_splits - 1, 0.95)
+                ax.plot(naive_ends, [height + 0.24] * 2, **thin)
         told[-1] += f", {row.verdict}"
         ax.plot(
             gap, height, "o", color="black", markerfacecolor="black" if row.decided else "white"
@@ -76,6 +78,6 @@ def gaps(table: Verdicts, *, naive: bool = True, ax: Axes | None = None) -> Axes
     legend_above(ax)
     ax.set_label(
         f"Dots with {'corrected ' * corrected}95% intervals show the {label}. {'; '.join(told)}."
-        + " A shorter, naive interval lies under each." * naive
+        + f" A {'shorter, ' * shorter}naive interval lies under each." * naive
     )
     return ax
