@@ -100,6 +100,8 @@ def compare(
         )
     if len(scores) < 2:
         raise ValueError("A comparison needs two models; for one, use scores.interval(name).")
+    if margin is not None:
+        scores.metric.check_gap(margin, "margin")
     if baseline is None:
         pairs = list(combinations(scores, 2))
     elif baseline in list(scores):

@@ -27,6 +27,9 @@ from fairlib.stats.inputs import Floats, check_positive
 from fairlib.stats.intervals import Interval, t_interval, unseen_share, wilson_interval
 from fairlib.stats.power import ALPHA
 
+# Counting d disagreements as 4 + 3d/4 changes nothing from here up.
+MANY_DISAGREEMENTS = 16
+
 
 @dataclass(frozen=True, eq=False)
 class Measured:
@@ -40,12 +43,15 @@ class Measured:
         How far each item, and each independent unit, moves the mean of those scores.
     hits : array of bool, or None
         Which items were right, if that is all there is to the score.
+    ratings : array, or None
+        Each item's score, if it is on a scale that is more than right or wrong.
     """
 
     runs: Floats
     by_item: Floats
     by_unit: Floats
     hits: NDArray[np.bool_] | None = None
+    ratings: Floats | None = None
 
     @property
     def run_variance(self) -> float:
@@ -79,7 +85,7 @@ class ItemDifference(Difference):
         return super().p_value if self.exact_p is None else self.exact_p
 
     def reason(self, p_adjusted: float | None = None) -> str:
-        if not self.has_error and not self.doubt:
+        if not (self.has_error or self.doubt or self.gap):
             return "no item tells the models apart"
         if self.exact_p is not None and self.passes_rule_of_two and self.exact_p >= ALPHA:
             return "over two standard errors, but McNemar's exact test does not agree"
@@ -109,13 +115,25 @@ def moves_by_cluster(
     return (total / np.maximum(1 - share, 1e-12)).reshape(shape).sum(axis=1)
 
 
+def rare_disagreement(a: Measured, b: Measured) -> float:
+    """The typical size of a disagreement, if two models' ratings tie on all but a few items.
+
+    Such ratings are as treacherous as a few disagreements on right and wrong. Others give 0.
+    """
+    if a.ratings is None or b.ratings is None:
+        return 0.0
+    sizes = (b.ratings - a.ratings)[~np.isclose(a.ratings, b.ratings, rtol=1e-12, atol=0)]
+    rare = 0 < len(sizes) < min(MANY_DISAGREEMENTS, len(a.ratings))
+    return math.sqrt(np.mean(sizes**2)) if rare else 0.0
+
+
 def item_gap(a: Measured, b: Measured, step: float, margin: float | None) -> ItemDifference:
     """Test b minus a. `step` is how far one disagreement moves the gap; 0 for a smooth metric."""
     by_item, by_unit = b.by_item - a.by_item, b.by_unit - a.by_unit
     n_items, variance = len(by_item), float(by_unit @ by_unit)
     run_variance = a.run_variance + b.run_variance
     # A handful of disagreements says little about how many there could have been. Counting them
-    # as 4 + 3/4 of their number keeps the interval's coverage, and changes nothing from 16 up.
+    # as 4 + 3/4 of their number keeps the interval's coverage.
     cautious = max(variance, 4 * step**2 + 0.75 * variance)
     return ItemDifference(
         gap=round(float(b.runs.mean() - a.runs.mean()), 15),

@@ -13,7 +13,13 @@ from fairlib.evaluation.scores import Account, ByName, Scores, Test, is_default
 from fairlib.evaluation.scores_file import attributes
 from fairlib.evaluation.wording.errors import T_INTERVALS, stretched_intervals
 from fairlib.stats import Interval
-from fairlib.stats.one_test_set import ItemDifference, Measured, item_gap, item_interval
+from fairlib.stats.one_test_set import (
+    ItemDifference,
+    Measured,
+    item_gap,
+    item_interval,
+    rare_disagreement,
+)
 
 # The error-rate study starts at these numbers.
 FEW_CLUSTERS, FEW_RUNS = 10, 3
@@ -34,8 +40,8 @@ class ItemScores(Scores):
     """Maps each model's name to the scores of its training runs on one test set.
 
     `surprise` is how much of its share of the score an item carries when the models disagree on
-    it: 1 for accuracy, and 0 for a metric with no range. `paired_test` names the test for
-    independent items and single runs.
+    it: 1 for accuracy, and 0 for a smooth metric or for ratings, whose own differences show it.
+    `paired_test` names the test for independent items and single runs.
     """
 
     test_items: Items
@@ -66,8 +72,9 @@ class ItemScores(Scores):
     def gap(
         self, a: str, b: str, *, margin: float | None = None, test: Test = "auto"
     ) -> ItemDifference:
-        step = self.surprise * self.test_items.typical_share
-        found = item_gap(self._models[a], self._models[b], step, margin)
+        pair = self._models[a], self._models[b]
+        step = (self.surprise or rare_disagreement(*pair)) * self.test_items.typical_share
+        found = item_gap(*pair, step, margin)
         return replace(found, doubt=self.doubt(a, test))
 
     def doubt(self, name: str, test: Test = "auto") -> str:
@@ -94,16 +101,17 @@ class ItemScores(Scores):
         over = ["clusters" if clusters else "items"] + ["runs"] * bool(several)
         name = f"t-test over {' and '.join(over)}" if clusters or several else self.paired_test
         meaning = (
-            "Each estimate is the expected score on new items drawn as these were. It is no "
-            "promise for data of another kind or for another training set, and the best of "
-            "several estimates is flattered by being chosen."
+            f"Each estimate is the expected score on new {' and '.join(over)} drawn as these were. "
+            "It is no promise for data of another kind or for another training set, and the best "
+            "of several estimates is flattered by being chosen."
         )
         chosen = [said for said in self.defaults if not said.startswith("The metric is")]
-        steps = [*chosen, *notes, *self._errors(with_runs=bool(several))]
+        steps = [*filter(None, [self.provenance.data]), *chosen, *notes]
+        steps += self._errors(with_runs=bool(several))
         return Account(title, name, notes, f"{title}, the same for every model", steps, meaning)
 
     def record(self) -> dict[str, Any]:
-        arrays = "runs", "by_item", "by_unit", "hits"
+        arrays = "runs", "by_item", "by_unit", "hits", "ratings"
         return super().record() | {
             "items": attributes(self.test_items, "weights", "clusters", "classes"),
             "models": [attributes(model, *arrays) for model in self._models.values()],
@@ -128,10 +136,11 @@ class ItemScores(Scores):
         yield f"The standard error of a gap comes from {source}."
         if with_runs:
             yield (
-                "The variance of each model's mean over its training runs was added, with "
-                "approximate degrees of freedom (Satterthwaite, 1946) that rest on the fewest runs."
+                "The variance of each model's mean over its runs was added, with approximate "
+                "degrees of freedom (Satterthwaite, 1946) that rest on the fewest runs. The runs "
+                "of different models were taken as independent, and were not paired."
             )
-        if self.surprise:
+        if self.surprise or any(model.ratings is not None for model in self._models.values()):
             yield (
                 "Where two models disagreed on few items, the error was enlarged by fairlib's own "
                 "rule, chosen by simulation."

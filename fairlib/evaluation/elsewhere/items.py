@@ -56,7 +56,12 @@ class Items:
         """The share of a score that one typical item of the rarest class decides."""
         return float(np.bincount(self._strata, self._shares**2).max())
 
-    def measured(self, runs: list[Linearised], hits: NDArray[np.bool_] | None = None) -> Measured:
+    def measured(
+        self,
+        runs: list[Linearised],
+        hits: NDArray[np.bool_] | None = None,
+        ratings: Floats | None = None,
+    ) -> Measured:
         """Sum up one model's runs. `hits` is kept only where McNemar's test applies."""
         influences = np.mean([run.influences for run in runs], axis=0)
         by_unit = by_item = moves_by_item(influences, self._shares)
@@ -64,7 +69,7 @@ class Items:
             by_unit = moves_by_cluster(influences, self._shares, self.clusters, self._strata)
         plain = len(runs) == 1 and self.clusters is None and not self.weighted
         scores = np.array([run.score for run in runs], dtype=float)
-        return Measured(scores, by_item, by_unit, hits if plain else None)
+        return Measured(scores, by_item, by_unit, hits if plain else None, ratings)
 
     @cached_property
     def _strata(self) -> NDArray[np.intp]:

@@ -27,6 +27,15 @@ class Labels:
     def name(self, code: Any) -> str:
         return f"{self.role} {self.values[code]!r}"
 
+    def require_one_spelling(self) -> None:
+        seen: dict[str, Any] = {}
+        for value in self.values:
+            if (first := seen.setdefault(str(value).strip().casefold(), value)) is not value:
+                raise ValueError(
+                    f"{first!r} and {value!r} look like one {self.role}. Spell them alike, or "
+                    "give them names that differ by more than case and spaces."
+                )
+
     def rows_of_each(self, rows: NDArray[np.intp]) -> Iterator[tuple[int, NDArray[np.intp]]]:
         """Divide `rows` by their label."""
         for code, places in pd.Series(rows).groupby(self.codes[rows]).indices.items():
@@ -60,19 +69,18 @@ class LongTable:
     frame: pd.DataFrame
 
     def __post_init__(self) -> None:
-        if not isinstance(self.frame, pd.DataFrame) or self.frame.empty:
+        if not isinstance(self.frame, pd.DataFrame):
             raise TypeError("The scores must be a pandas DataFrame with a row for each score.")
         # Spreadsheets leave rows with nothing in them, and those hold no score to lose.
         object.__setattr__(self, "frame", self.frame.dropna(how="all"))
+        if self.frame.empty:
+            raise ValueError("The table of scores has no rows. Did a filter match none?")
 
     def labels(
         self, columns: Any, role: str, sort: bool = True, may_be_empty: bool = False
     ) -> Labels:
         names = columns if isinstance(columns, list | tuple) else [columns]
-        codes, values = zip(
-            *(pd.factorize(self._column(name), sort=sort, use_na_sentinel=False) for name in names),
-            strict=True,
-        )
+        codes, values = zip(*(self._factorized(name, role, sort) for name in names), strict=True)
         for name, its_codes, its_values in zip(names, codes, values, strict=True):
             if its_values.hasnans and not may_be_empty:
                 row = self.frame.index[its_values.isna()[its_codes].argmax()]
@@ -92,14 +100,34 @@ class LongTable:
             numbers = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)[codes]
         if not np.isfinite(numbers).all():
             row = int(np.isfinite(numbers).argmin())
+            advice = (
+                "If a failed answer counts as wrong, fill it in as that."
+                if given.isna().iloc[row]
+                else "Turn the column into plain numbers first, as with its map method."
+            )
             raise ValueError(
                 f"Model {models.values[models.codes[row]]!r} has {given.tolist()[row]!r} as its "
                 f"{column!r} for {units.name(units.codes[row])}, where a finite number, True or "
-                "False is needed. If a failed answer counts as wrong, fill it in as that."
+                f"False is needed. {advice}"
             )
         return numbers
 
+    def _factorized(self, name: Hashable, role: str, sort: bool) -> tuple[NDArray, pd.Index]:
+        column = self._column(name)
+        try:
+            return pd.factorize(column, sort=sort, use_na_sentinel=False)
+        except TypeError as error:
+            raise TypeError(
+                f"The column {name!r} cannot name each {role} ({error}). Take one field out of "
+                f'it, as in frame[{name!r}].str.get("id").'
+            ) from error
+
     def _column(self, name: Hashable) -> pd.Series:
+        if not isinstance(name, Hashable):
+            raise TypeError(
+                f"Name one column, not {name!r}. Several metrics take a call each. A table with "
+                "a column for each model takes frame.melt first."
+            )
         if name not in self.frame.columns:
             raise ValueError(f"There is no column {name!r}; there are: {list(self.frame.columns)}.")
         return self.frame[name]

@@ -2,6 +2,8 @@
 
 import math
 from bisect import bisect_left
+from functools import partial
+from typing import NamedTuple
 
 from scipy import special
 
@@ -20,8 +22,9 @@ def items_needed(
     gap: float,
     variance: float | None = None,
     power: float = 0.8,
+    alpha: float = ALPHA,
 ) -> int:
-    """Give the number of test items that finds a true gap with the stated power, at 5%.
+    """Give the number of test items that finds a true gap with the stated power.
 
     Parameters
     ----------
@@ -34,6 +37,8 @@ def items_needed(
         In place of a pilot: the variance of one item's difference in score.
     power : float
         The chance of finding the gap.
+    alpha : float
+        The level of the test. For one of m comparisons in a table, Holm's strictest is 0.05 / m.
 
     Raises
     ------
@@ -48,40 +53,58 @@ def items_needed(
     --------
     >>> items_needed(variance=1 / 9, gap=0.03)
     969
+    >>> items_needed(variance=1 / 9, gap=0.03, alpha=0.05 / 45)
+    2078
     """
-    if check_share(power, "power") <= ALPHA:
-        raise ValueError(f"power must be above the false-alarm rate {ALPHA}, not {power}.")
+    if check_share(power, "power") <= check_share(alpha, "alpha"):
+        raise ValueError(f"power must be above the false-alarm rate {alpha}, not {power}.")
     check_positive(gap, "gap")
     if isinstance(scores, ItemScores) and a is not None and b is not None and variance is None:
-        pilot = scores.gap(a, b)
+        scores.metric.check_gap(gap, "gap")
+        pilot, items = scores.gap(a, b), scores.test_items
         if not pilot.has_error:
             raise ValueError(f"The pilot cannot size a study: {pilot.reason()}.")
-        variance = (pilot.se**2 - pilot.run_variance) * len(scores.test_items)
-        if pilot.run_variance:
-            fewest = min(len(scores[name]) for name in (a, b) if len(scores[name]) > 1)
-            return _beside_runs(variance, pilot.run_variance, fewest, gap, power)
+        variance = (pilot.se**2 - pilot.run_variance) * len(items)
+        if pilot.exact_p is not None:
+            # Models that are `gap` apart disagree on at least that share, whatever the pilot's did.
+            variance = max(variance, gap * (1 - gap))
+        if pilot.run_variance or items.clusters is not None:
+            runs = min((len(scores[name]) for name in (a, b) if len(scores[name]) > 1), default=2)
+            design = _Design(variance, len(items) / items.n_units, pilot.run_variance, runs)
+            return design.items_needed(gap, power, alpha)
     elif scores is not None or variance is None:
         raise TypeError(
             "Give either a pilot on one test set and two of its models, as in "
             'items_needed(scores, "old", "new", gap=0.02), or variance= and gap=.'
         )
-    multiple = special.ndtri(1 - ALPHA / 2) + special.ndtri(power)
+    multiple = special.ndtri(1 - alpha / 2) + special.ndtri(power)
     return max(2, math.ceil(check_positive(variance, "variance") * (multiple / gap) ** 2))
 
 
-def _beside_runs(variance: float, run_variance: float, runs: int, gap: float, power: float) -> int:
-    """A few runs leave few degrees of freedom, so the normal formula would promise too much."""
+class _Design(NamedTuple):
+    """Clusters or runs, whose few degrees of freedom the normal formula would overlook."""
 
-    def detectable(n_items: int) -> float:
-        df = satterthwaite_df(variance / n_items, n_items - 1, run_variance, runs - 1)
-        return detectable_multiple(df + 1, power) * math.sqrt(variance / n_items + run_variance)
+    variance: float
+    cluster_size: float
+    run_variance: float
+    runs: int
 
-    # More items shrink the error, but also leave it resting on the runs' few degrees of freedom.
-    sizes = [2**doublings for doublings in range(1, 31)]
-    enough = next((size for size in sizes if detectable(size) <= gap), None)
-    if enough is None:
-        raise ValueError(
-            "No number of items is enough: these runs hide any gap below "
-            f"{min(map(detectable, sizes)):.3g}. Train more runs."
-        )
-    return bisect_left(range(enough), True, 2, key=lambda size: detectable(size) <= gap)
+    def detectable(self, n_items: int, power: float, alpha: float) -> float:
+        of_items, df = self.variance / n_items, int(n_items / self.cluster_size) - 1
+        if df < 1:
+            return math.inf
+        if self.run_variance:
+            df = satterthwaite_df(of_items, df, self.run_variance, self.runs - 1)
+        return detectable_multiple(df + 1, power, alpha) * math.sqrt(of_items + self.run_variance)
+
+    def items_needed(self, gap: float, power: float, alpha: float) -> int:
+        detectable = partial(self.detectable, power=power, alpha=alpha)
+        # More items shrink the error, but leave it resting on the runs' few degrees of freedom.
+        sizes = [2**doublings for doublings in range(1, 41)]
+        enough = next((size for size in sizes if detectable(size) <= gap), None)
+        if enough is None:
+            raise ValueError(
+                "No number of items is enough: these runs hide any gap below "
+                f"{min(map(detectable, sizes)):.3g}. Train more runs."
+            )
+        return bisect_left(range(enough), True, 2, key=lambda size: detectable(size) <= gap)

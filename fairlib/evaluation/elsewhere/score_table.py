@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from math import inf
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from fairlib.evaluation.elsewhere.item_scores import ItemScores
 from fairlib.evaluation.elsewhere.items import Items
@@ -14,14 +16,16 @@ from fairlib.evaluation.elsewhere.prediction_inputs import checked_weights
 from fairlib.evaluation.elsewhere.split_scores import SplitScores
 from fairlib.evaluation.scores import ByName, Scores
 from fairlib.evaluation.scoring.metric import Metric
+from fairlib.stats.display import listed
 from fairlib.stats.influence import of_mean
 from fairlib.stats.inputs import Floats, size_ratio
 
 Columns = Hashable | Sequence[Hashable]
 
 _LOSS = re.compile(
-    r"loss|error|wrong|deviance|perplexity|entropy|brier|latency|cost"
-    r"|(?<![a-z])(err|r?mse|rmsle|s?mape|mae|mmce|[wc]er|nll|ppl)(?![a-z])"
+    r"loss|error|wrong|deviance|perplexity|entropy|brier|latency|cost|bits.per"
+    r"|toxic|hallucinat|refus|regret|seconds|duration"
+    r"|(?<![a-z])(err|r?mse|rmsle|s?mape|mae|mmce|[wct]er|nll|ppl|bp[bc]|ece|rank|time)(?![a-z])"
 )
 
 
@@ -81,9 +85,10 @@ def read_scores(
         )
     table = LongTable(frame)
     models = table.labels(model, "model", sort=False)
+    models.require_one_spelling()
     units = table.labels(split, "split") if item is None else table.labels(item, "item")
     values = table.numbers(score, models, units)
-    metric = _metric(str(score), values, lower_is_better)
+    metric = _metric(str(score), values, lower_is_better, by_item=item is not None)
     values = metric.natural(values)
     if item is None:
         return _by_split(metric, values, models, units, k, size_ratio(k, n_train, n_test))
@@ -99,40 +104,80 @@ def read_scores(
                 "differ. Test on more, or leave out group= for a verdict about this one."
             )
     runs = None if run is None else table.labels(run, "run", may_be_empty=True)
-    return _by_item(metric, values, models, units, runs, Items(weights, clusters))
+    scores = _by_item(metric, values, models, units, runs, Items(weights, clusters))
+    design = _columns_in_words({"clusters": group, "runs": run, "weights": weight})
+    return replace(scores, provenance=scores.provenance._replace(data=design))
 
 
-def _metric(name: str, values: Floats, lower_is_better: bool | None) -> Metric:
+def _columns_in_words(columns: dict[str, Columns | None]) -> str:
+    """Only its column's name tells a reader whether a run is a seed, or a cluster a passage."""
+    named = [f"the {role} by {name!r}" for role, name in columns.items() if name is not None]
+    return f"The table of scores gave {listed(named)}." if named else ""
+
+
+def _metric(name: str, values: Floats, lower_is_better: bool | None, by_item: bool) -> Metric:
     if lower_is_better is None and _LOSS.search(name.lower()) and values.max() > 0:
         raise ValueError(
             f"{name!r} sounds like a loss. Say lower_is_better=True if it is, and False if not."
         )
-    low, high = (0.0, 1.0) if ((values == 0) | (values == 1)).all() else (-inf, inf)
+    partial_credit = by_item and not lower_is_better and values.min() >= 0 and values.max() <= 1
+    low, high = (0.0, 1.0) if partial_credit or _right_or_wrong(values) else (-inf, inf)
     if lower_is_better:
         low, high = -high, 0.0 if values.min() >= 0 else inf
     return Metric.named(name, bool(lower_is_better), (low, high))
 
 
+def _right_or_wrong(values: Floats) -> bool:
+    return bool(np.isin(values, (0, 1)).all())
+
+
 def _by_item(
     metric: Metric, values: Floats, models: Labels, ids: Labels, runs: Labels | None, items: Items
 ) -> ItemScores:
-    counts_hits = bool(np.isfinite(metric.bounds).all())
-    measured, samples = ByName(), 1
+    counts_hits = _right_or_wrong(metric.natural(values))
+    measured, samples = ByName(), {}
     for model, rows in models.rows_of_each(np.arange(len(values))):
-        linearised = []
+        name, means, counts = models.values[model], [], []
         for run, of_run in runs.rows_of_each(rows) if runs else [(None, rows)]:
-            what = f"Model {models.values[model]!r}"
-            what += f", {runs.name(run)}," if runs and run is not None else ""
-            counts = ids.counts(of_run, what)
-            means = np.bincount(ids.codes[of_run], values[of_run]) / counts
-            linearised.append(of_mean(means, items.weights))
-            samples = max(samples, counts.max())
-        hits = means == metric.bounds[1] if counts_hits and counts.max() == 1 else None
-        measured[models.values[model]] = items.measured(linearised, hits)
+            what = f"Model {name!r}" + (f", {runs.name(run)}," if runs and run is not None else "")
+            counts.append(ids.counts(of_run, what))
+            means.append(np.bincount(ids.codes[of_run], values[of_run]) / counts[-1])
+        samples[name] = np.array(counts)
+        hits = means[0] == metric.bounds[1] if counts_hits and np.max(counts) == 1 else None
+        ratings = None if counts_hits else np.mean(means, axis=0)
+        linearised = [of_mean(of_run, items.weights) for of_run in means]
+        measured[name] = items.measured(linearised, hits, ratings)
+    _require_distinct_ids(np.vstack(list(samples.values())), ids)
     exact = all(model.hits is not None for model in measured.values())
     test = "McNemar's exact test" if exact else "paired t-test over items"
-    averaged = (f"Up to {samples} samples of an answer were averaged.",) * int(samples > 1)
-    return ItemScores(metric, items, measured, float(counts_hits), test, defaults=averaged)
+    return ItemScores(
+        metric, items, measured, float(counts_hits), test, defaults=_averaged(samples)
+    )
+
+
+def _require_distinct_ids(counts: NDArray[np.intp], ids: Labels) -> None:
+    """Samples go missing model by model. Ids that restart in each task repeat alike for all."""
+    first = counts[0]
+    if len(counts) > 1 and np.ptp(first) and (counts == first).all():
+        raise ValueError(
+            f"Every model has {first.max()} rows for {ids.name(first.argmax())} but {first.min()} "
+            f"for {ids.name(first.argmin())}, as when ids start again in each task. If so, name "
+            'both columns, as in item=["task", "id"]. If the rows are samples of one answer, '
+            "average them first."
+        )
+
+
+def _averaged(samples: dict[Hashable, NDArray[np.intp]]) -> tuple[str, ...]:
+    """Say how many rows were averaged, by model if that differs: one may lack a prompt."""
+    spans = {
+        name: " to ".join(map(str, sorted({counts.min(), counts.max()})))
+        for name, counts in samples.items()
+    }
+    if len(distinct := set(spans.values())) > 1:
+        each = ", ".join(f"{name} {span}" for name, span in spans.items())
+        return (f"Samples of an answer were averaged, in unequal numbers ({each}).",)
+    span = distinct.pop()
+    return () if span == "1" else (f"Each item's score is the mean of {span} samples.",)
 
 
 def _by_split(

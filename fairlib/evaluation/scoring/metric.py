@@ -15,6 +15,7 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.formula import Formula
 from fairlib.evaluation.scoring.prediction import Prediction
+from fairlib.stats.inputs import check_positive
 
 _SPELLING = {"roc auc": "ROC AUC", "r2": "R²", "d2": "D²", "f1": "F1", "brier": "Brier"}
 
@@ -73,6 +74,14 @@ class Metric:
     def natural(self, score: Any) -> Any:
         """A score, or an array of them, in the units that people quote."""
         return 0.0 - score if self.lower_is_better else score
+
+    def check_gap(self, gap: float, role: str) -> None:
+        """Refuse a gap as wide as the whole scale, which is one given in points by mistake."""
+        if check_positive(gap, role) >= (width := self.bounds[1] - self.bounds[0]):
+            raise ValueError(
+                f"{role}={gap:g} is not below {width:g}, the whole range of {self.name}. "
+                f"For {gap:g} in percentage points, write {gap / 100:g}."
+            )
 
     @property
     def from_predictions(self) -> bool:

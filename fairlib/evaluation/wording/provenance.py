@@ -19,8 +19,9 @@ from fairlib.stats.display import listed
 class Provenance(NamedTuple):
     """It outlives X and the models, so saved scores give the same report anywhere.
 
-    `software` lists the libraries with their versions, `data` gives the table's size, and
-    `tuning` holds whole sentences on the models' inner loops.
+    `software` lists the libraries with their versions, `data` gives the table's size or, for
+    scores read by item, a sentence on the columns that set the design, and `tuning` holds
+    whole sentences on the models' inner loops.
     """
 
     software: str
