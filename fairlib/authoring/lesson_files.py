@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from nbformat import NotebookNode
 
-from fairlib.authoring.labels import BEGIN_HIDDEN
+from fairlib.authoring.labels import BEGIN_HIDDEN, grade_id
 from fairlib.course.answer_cells import BEGIN_SOLUTION, SOLUTION_REGION
 from fairlib.course.cell_names import names_in
 
@@ -38,18 +38,31 @@ def needed_files(files: Mapping[str, bytes], sources: Iterable[str]) -> set[str]
 
 def files_with_solutions(files: Mapping[str, bytes], lesson: str, master: NotebookNode) -> set[str]:
     """Return the twins, backups and exports of the master, and any file that quotes a solution."""
-    regions = (found["body"] for c in master.cells for found in SOLUTION_REGION.finditer(c.source))
-    telling = [text for text in map(_letters, regions) if len(text) >= TELLING_LENGTH]
-    telling += map(_letters, _ONLY_IN_A_MASTER_OR_ITS_CHECKS)
 
     def holds_solution(name: str) -> bool:
         page = html.unescape(re.sub(r"</?[a-z][^<>\n]*>", "", files[name].decode(errors="replace")))
         letters = _letters(page)
         # An export such as a PDF is compressed, so its name has to give it away.
         is_export = lesson in name and name.endswith(_UNSEARCHABLE)
-        return is_export or any(text in letters for text in telling)
+        is_marked = any(_letters(mark) in letters for mark in _ONLY_IN_A_MASTER_OR_ITS_CHECKS)
+        return is_export or is_marked or bool(quoted_solutions(master, letters))
 
     return set(filter(holds_solution, files))
+
+
+def quoted_solutions(master: NotebookNode, text: str, *, own: str | None = None) -> list[str]:
+    """Return the id of each cell whose solution stands in the text, however it is laid out.
+
+    A solution that is short enough to recur by chance counts only if its cell's id is `own`.
+    """
+    letters, owners = _letters(text), []
+    for cell in master.cells:
+        owner = grade_id(cell) or ""
+        shortest = 1 if owner and owner == own else TELLING_LENGTH
+        solutions = (_letters(region["body"]) for region in SOLUTION_REGION.finditer(cell.source))
+        if any(len(solution) >= shortest and solution in letters for solution in solutions):
+            owners.append(owner)
+    return owners
 
 
 def _is_named_in(source: str, name: str) -> bool:

@@ -7,8 +7,7 @@ from nbgrader.converters import NbGraderException
 from fairlib.authoring.editions import edition_in, editions_path, merged, read_editions
 from fairlib.authoring.labels import describe_cell, grade_id
 from fairlib.authoring.learner_copy import generate_copy
-from fairlib.authoring.lesson_files import TELLING_LENGTH
-from fairlib.course.answer_cells import SOLUTION_REGION
+from fairlib.authoring.lesson_files import quoted_solutions
 from fairlib.files import read_files
 from tools.guards.lesson import GuardedLesson
 from tools.project import Project, read_notebook
@@ -36,22 +35,14 @@ def copy_leaks_nothing(lesson: GuardedLesson) -> Iterator[str]:
     path = lesson.project.copy(lesson.name)
     if not path.exists():
         return
-    solutions = [
-        (grade_id(cell), _squeezed(region["body"]))
-        for cell in lesson.master.cells
-        for region in SOLUTION_REGION.finditer(cell.source)
-        if region["body"].strip()
-    ]
     for index, cell in enumerate(read_notebook(path).cells):
         place = f"learner's copy, {describe_cell(index, cell)}"
         if leaked := [marker for marker in _MARKERS if marker in cell.source]:
             yield f"{place}: leaks {leaked[0]!r}"
         if grade_id(cell) and cell.get("outputs"):
             yield f"{place}: leaks the solution's output"
-        for owner, solution in solutions:
-            telling = owner == grade_id(cell) or len(solution) >= TELLING_LENGTH
-            if telling and solution in _squeezed(cell.source):
-                yield f"{place}: leaks the solution of {owner}"
+        for owner in quoted_solutions(lesson.master, cell.source, own=grade_id(cell)):
+            yield f"{place}: leaks the solution of {owner}"
 
 
 def every_lesson_has_a_master(project: Project) -> Iterator[str]:
@@ -59,8 +50,3 @@ def every_lesson_has_a_master(project: Project) -> Iterator[str]:
     for path in sorted(traces):
         if path.stem not in project.course.lessons():
             yield f"{path.relative_to(project.root)}: its lesson has no master"
-
-
-def _squeezed(text: str) -> str:
-    """Whole lines without their indents, so that a match cannot begin or end inside a line."""
-    return "\n" + "".join(line.strip() + "\n" for line in text.splitlines() if line.strip())
