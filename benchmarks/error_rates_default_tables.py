@@ -1,4 +1,4 @@
-"""The tables of docs/error-rates.md that hold the default test against its targets."""
+"""The tables of docs/error-rates.md that hold the default test against its nominal levels."""
 
 import math
 import textwrap
@@ -12,8 +12,8 @@ from benchmarks.cells import Figures, Results, markdown, percent
 from benchmarks.error_rates_default import CELLS
 from benchmarks.error_rates_learners import FOR_CHOOSING
 
-TARGETS = {"false alarms": 0.06, "gap coverage": 0.92, "score coverage": 0.92}
-_FIGURES = [*TARGETS, "power"]
+NOMINAL = {"false alarms": 0.05, "gap coverage": 0.95, "score coverage": 0.95}
+_FIGURES = [*NOMINAL, "power"]
 _PARTS = {
     "scenarios, 100": "Chosen on: scenarios at 100 rows",
     "tiny": "Chosen on: other metrics and folds",
@@ -31,11 +31,11 @@ class Case:
     figures: Figures
 
     def misses(self, figure: str, method: str) -> bool:
-        """Whether a figure is past its target by more than two Monte Carlo errors."""
+        """Whether a figure is worse than its nominal level by more than two Monte Carlo errors."""
         if f"{figure}: {method}" not in self.figures:
             return False
         value, error = self.figures[f"{figure}: {method}"]
-        past = value - TARGETS[figure] if figure == "false alarms" else TARGETS[figure] - value
+        past = value - NOMINAL[figure] if figure == "false alarms" else NOMINAL[figure] - value
         return past > 2 * error
 
     @property
@@ -78,7 +78,7 @@ def tables(results: Results) -> dict[str, str]:
         [", ".join(case.labels), method, figure, percent(case.figures, f"{figure}: {method}")]
         for case in every
         for method in ("default", "one repeat")
-        for figure in TARGETS
+        for figure in NOMINAL
         if case.misses(figure, method)
     ]
     withheld = [
@@ -127,7 +127,7 @@ def _summary(title: str, some: list[Case], method: str = "default") -> list[str]
     some = [case for case in some if f"false alarms: {method}" in case.figures]
     compared = (method, "corrected-t") if method == "default" else (method,)
     worst = []
-    for figure in TARGETS:
+    for figure in NOMINAL:
         pick = np.nanmax if figure == "false alarms" else np.nanmin
         worst.append(_side_by_side([pick([_value(c, figure, m) for c in some]) for m in compared]))
     lost = f"{100 * power_lost(some):.1f}" if method == "default" else "–"
