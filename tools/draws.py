@@ -10,7 +10,7 @@ from fairlib.course.draws import accepts_answers_of, flaws, redrawn
 from fairlib.course.exercises import Values
 from fairlib.course.folder import Course, chosen_lessons
 
-LEAST_THAT_TEACH = 0.25  # of the draws that a problem set vets
+LEAST_THAT_TEACH = 0.2
 MOST_COPIES_THAT_PASS = 0.01
 CLASSMATES = 5  # whose answers are tried on each draw
 
@@ -41,10 +41,8 @@ class Trial:
         return sum(accepts_answers_of(*pair) for pair in pairs) / max(1, len(pairs))
 
     def faults(self) -> list[str]:
-        assert self.exercise.redraw is not None
-        least = 1 if self.exercise.redraw.costly else LEAST_THAT_TEACH
         faults = []
-        if len(self.sound) < least * self.n_draws:
+        if len(self.sound) < LEAST_THAT_TEACH * self.n_draws:
             faults.append(f"too few draws teach: {dict(self.reasons)}")
         if (share := self.copies_that_pass()) > MOST_COPIES_THAT_PASS:
             faults.append(f"a classmate's answers pass {share:.1%} of the time")

@@ -21,7 +21,7 @@ def drawn(
     draw
         Makes a fresh value for each given. Students read its code, so it must give nothing away.
     costly
-        Whether posing fits models. Such draws are too slow to vet, so every one must teach.
+        Whether posing fits models. A problem set then vets fewer draws, on all cores.
     **givens
         The lesson's own values.
     """
@@ -69,11 +69,22 @@ def flaw_in(variant: Exercise, original: Exercise) -> str | None:
     return None
 
 
+def clear_cut(*p_values: float | None) -> bool:
+    """Whether no verdict that rests on these p-values is on a knife's edge."""
+    return not any(p is not None and 0.04 < p < 0.06 for p in p_values)
+
+
 def without_lookalikes(answers: Mapping[str, Number | Choice]) -> dict[str, Number | Choice]:
-    """Drop each mistake that these givens hide, for a costly exercise, which cannot draw again."""
+    """For a misconception that is listed under several answers, of which a draw may hide some.
+
+    It stays under the answers that reveal it. If none does, it stays too, as a flaw of the draw.
+    """
+    revealed = {m.id for a in answers.values() for m in a.mistakes if not _lookalike(m, a)}
     return {
-        name: replace(answer, mistakes=[m for m in answer.mistakes if not _lookalike(m, answer)])
-        for name, answer in answers.items()
+        name: replace(
+            a, mistakes=[m for m in a.mistakes if m.id not in revealed or not _lookalike(m, a)]
+        )
+        for name, a in answers.items()
     }
 
 

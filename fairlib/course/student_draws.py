@@ -31,13 +31,11 @@ def numbered_dice(seed: str, exercise: str, number: int) -> Dice:
 
 
 def students_dice(seed: str, exercise: str, pool: str, student: str) -> Dice:
-    """`pool` is a hexadecimal number whose bits say which draws teach; empty if all do."""
+    """`pool` is a hexadecimal number whose bits say which draws teach."""
     key = f"{seed} {exercise} {plain_id(student)}".encode(errors="replace")
-    number = int(hashlib.sha256(key).hexdigest(), 16)
-    if pool:
-        members = [at for at, bit in enumerate(reversed(f"{int(pool, 16):b}")) if bit == "1"]
-        number = members[number % len(members)]
-    return numbered_dice(seed, exercise, number)
+    members = [at for at, bit in enumerate(reversed(f"{int(pool, 16):b}")) if bit == "1"]
+    place = int(hashlib.sha256(key).hexdigest(), 16) % len(members)
+    return numbered_dice(seed, exercise, members[place])
 
 
 def frozen_code(
@@ -46,10 +44,7 @@ def frozen_code(
     """Write the code of one problem set, given each exercise's draw and its draws that teach."""
     names = {exercise: f"draw_{number}" for number, exercise in enumerate(draws, 1)}
     masks = {exercise: sum(1 << at for at in pool) for exercise, pool in pools.items()}
-    entries = (
-        f"    {exercise!r}: ({name}, '{f'{masks[exercise]:x}' if exercise in masks else ''}'),\n"
-        for exercise, name in names.items()
-    )
+    entries = (f"    {at!r}: ({names[at]}, '{mask:x}'),\n" for at, mask in masks.items())
     parts = [
         f"import hashlib\nimport unicodedata\n{dice_code()}",
         *map(bare_code, (plain_id, numbered_dice, students_dice)),

@@ -55,7 +55,6 @@ class Grader:
         files, secret = modules | rebuilt.assignment.files, self.folder.secret()
         found = Marker(rebuilt, files, self.server, self.timeout, secret).mark()
         if key:
-            own_numbers.excuse_flawed_draws(found, key)
             record.id_doubts = own_numbers.id_doubts(notebook, key, rebuilt, found)
             record.fits_nothing = own_numbers.fits_nothing(found)
 

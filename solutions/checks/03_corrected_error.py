@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import fairlib as fl
 from fairlib.course.dice import Dice
-from fairlib.course.draws import drawn, without_lookalikes
+from fairlib.course.draws import clear_cut, drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.simulation import Neighbours
 
@@ -490,6 +490,7 @@ def threes_and_eights(kept_images: Sequence[int], kept_pixels: Sequence[int]) ->
         "threes_and_eights",
         title="Threes against eights",
         stars=2,
+        teaches=clear_cut(neighbour.p_adjusted, stump.p_adjusted),
         answers=without_lookalikes(
             {
                 "neighbour_gap": Number(

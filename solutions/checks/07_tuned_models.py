@@ -12,7 +12,7 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_validate
 
 import fairlib as fl
 from fairlib.course.dice import Dice
-from fairlib.course.draws import drawn, without_lookalikes
+from fairlib.course.draws import clear_cut, drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.simulation import NearestMean, Neighbours, TwoClasses
 from fairlib.stats import corrected_t_interval, difference, holm, naive_interval
@@ -365,7 +365,8 @@ def beaten_by_the_winner(
         "beaten_by_the_winner",
         title="Whom has the winner beaten?",
         stars=2,
-        teaches=scores.mean(top) - scores.mean(second) > 1e-9,
+        teaches=scores.mean(top) - scores.mean(second) > 1e-9
+        and clear_cut(*(row.p_adjusted for row in against_top.values())),
         answers=without_lookalikes(
             {
                 "top_scorer": Choice(top, list(scores)),

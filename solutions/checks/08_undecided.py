@@ -9,7 +9,7 @@ from scipy import stats
 
 import fairlib as fl
 from fairlib.course.dice import Dice
-from fairlib.course.draws import drawn, without_lookalikes
+from fairlib.course.draws import clear_cut, drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.simulation import NearestMean, TwoClasses
 from fairlib.stats import Difference, detectable_multiple
@@ -468,6 +468,7 @@ def sensor_to_remove(
         "sensor_to_remove",
         title="Which sensor can go?",
         stars=2,
+        teaches=all(clear_cut(row.p_adjusted, row.equivalence_p_adjusted) for row in table.rows),
         answers=without_lookalikes(
             {
                 "interval_without_c": Number(

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 import fairlib as fl
 from fairlib.course.dice import Dice
-from fairlib.course.draws import drawn, without_lookalikes
+from fairlib.course.draws import clear_cut, drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 
 
@@ -412,6 +412,11 @@ def clinic(columns: list[int], split_seed: int) -> dict[str, Any]:
     return {"measured_columns": columns, "measured": names, "split_seed": split_seed}
 
 
+def verdict(right: str, replies: list[Mistake]) -> Choice:
+    """Any verdict may be the right one on some draw, and each of the others has its reply."""
+    return Choice(right, VERDICTS, [reply for reply in replies if reply.answer != right])
+
+
 def draw_clinic(dice: Dice) -> dict[str, Any]:
     columns = [dice.choice([10, 20]), *sorted(dice.sample(SHAPES, 2))]
     return clinic(columns, dice.integer(1, 9999))
@@ -433,11 +438,11 @@ def two_more_measurements(measured_columns: list[int], split_seed: int, **_: Any
         "two_more_measurements",
         title="Are two more measurements worth taking?",
         stars=2,
+        teaches=clear_cut(by_accuracy.p_value, by_auc.p_value),
         answers=without_lookalikes(
             {
-                "accuracy_verdict": Choice(
+                "accuracy_verdict": verdict(
                     by_accuracy.verdict,
-                    VERDICTS,
                     [
                         Mistake(
                             "lead-as-verdict",
@@ -451,9 +456,8 @@ def two_more_measurements(measured_columns: list[int], split_seed: int, **_: Any
                         ),
                     ],
                 ),
-                "auc_verdict": Choice(
+                "auc_verdict": verdict(
                     by_auc.verdict,
-                    VERDICTS,
                     [
                         Mistake(
                             "auc-of-labels",

@@ -420,6 +420,7 @@ def better_activation(colleague_seed: int, all_seeds: list[int]) -> Values:
         "better_activation",
         title="A better activation function?",
         stars=2,
+        teaches=gap < 1.9 * math.sqrt(item_term + run_term),
         answers={
             "one_run_verdict": Choice(
                 "better",

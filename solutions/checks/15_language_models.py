@@ -13,7 +13,7 @@ from scipy import special, stats
 import fairlib as fl
 from fairlib import datasets
 from fairlib.course.dice import Dice
-from fairlib.course.draws import drawn, without_lookalikes
+from fairlib.course.draws import clear_cut, drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 
 VERDICTS = ["better", "worse", "undecided"]
@@ -374,6 +374,7 @@ def order_of_prompt(kept_passages: Sequence[int]) -> Values:
         "order_of_prompt",
         title="Does the order matter?",
         stars=2,
+        teaches=clear_cut(by_passage.p_value, by_template.p_value),
         answers=without_lookalikes(
             {
                 "order_gap": Number(

@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import fairlib as fl
 from fairlib.course.dice import Dice
-from fairlib.course.draws import drawn, without_lookalikes
+from fairlib.course.draws import clear_cut, drawn, without_lookalikes
 from fairlib.course.exercises import Choice, Function, Mistake, Number, Values
 from fairlib.stats import holm
 
@@ -388,6 +388,7 @@ def odd_or_even(line_up: list[str], split: dict[str, int]) -> Values:
         "odd_or_even",
         title="Odd or even",
         stars=2,
+        teaches=clear_cut(*(table[pair].p_adjusted for pair in pairs)),
         answers=without_lookalikes(
             {
                 "could_be_first": Choice(

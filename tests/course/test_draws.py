@@ -1,6 +1,7 @@
 """Every exercise that can be drawn again, on draws other than the lesson's own."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
 import nbformat
@@ -8,8 +9,8 @@ import pytest
 
 from fairlib.course.dice import Dice
 from fairlib.course.drawing_code import dice_code, drawing_code
-from fairlib.course.draws import without_lookalikes
-from fairlib.course.exercises import Mistake, Number
+from fairlib.course.draws import flaws, without_lookalikes
+from fairlib.course.exercises import Mistake, Number, Values
 from fairlib.course.folder import Course
 from fairlib.course.givens import GIVEN_IN_CODE, Givens
 from tools.draws import Trial, drawn_exercises
@@ -25,7 +26,10 @@ each_drawn = pytest.mark.parametrize(
 @cache
 def trial(lesson, name):
     exercise = COURSE.exercises(lesson)[name]
-    return Trial.of(exercise, 2 if exercise.redraw.costly else 300)
+    if not exercise.redraw.costly:
+        return Trial.of(exercise, 300)
+    # Draws that fit models are tried only until one teaches; `tools.draws` tries hundreds.
+    return next(found for n in (1, 3, 10) if (found := Trial.of(exercise, n)).sound)
 
 
 @cache
@@ -39,7 +43,8 @@ def answer_cell(lesson, name):
 
 @each_drawn
 def test_draws_teach_and_a_classmates_answers_fail(lesson, name):
-    assert trial(lesson, name).faults() == []
+    found = trial(lesson, name)
+    assert found.sound if found.exercise.redraw.costly else found.faults() == []
 
 
 @each_drawn
@@ -79,7 +84,15 @@ def test_the_copied_code_draws_the_same_givens(lesson, name):
     assert repr(namespace["copied"](namespace["Dice"]("ada"))) == repr(draw(Dice("ada")))
 
 
-def test_only_mistakes_that_a_check_can_tell_apart_are_kept():
-    slips = [Mistake(name, value, "") for name, value in [("hidden", 1.001), ("a", 2), ("b", 2)]]
-    kept = without_lookalikes({"x": Number(1.0, slips)})["x"].mistakes
-    assert [mistake.id for mistake in kept] == ["a"]
+def test_a_misconception_that_no_answer_reveals_is_a_flaw():
+    def posed(second):
+        answers = {
+            "x": Number(1.0, [Mistake("slip", 1.001, "")]),
+            "y": Number(5.0, [Mistake("slip", second, "")]),
+        }
+        about = {"title": "", "stars": 1, "hints": [], "explanation": ""}
+        return Values("any", answers=without_lookalikes(answers), **about)
+
+    original = replace(posed(7.0), answers={"x": Number(2.0), "y": Number(2.0)})
+    assert list(flaws(posed(7.0), original)) == []
+    assert next(flaws(posed(5.001), original)) == "slip gives the same x as the right answer"

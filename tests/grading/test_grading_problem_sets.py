@@ -27,10 +27,8 @@ class Homework:
         (self.name,) = self.key.lessons()
         self.handout, self._numbers = handout_in(root / "hw"), count()
 
-    def new_id(self, teaches=True):
-        """One whose unvetted draw teaches, or does not, and whose sums are no other id's."""
-        ids = (f"s{number}" for number in self._numbers)
-        return next(s for s in ids if replace(self.key, student=s).own("area").teaches == teaches)
+    def new_id(self):
+        return f"s{next(self._numbers)}"
 
     def on_paper(self, student):
         exercises = replace(self.key, student=student).exercises(self.name)
@@ -77,7 +75,6 @@ def marks(homework):
         "two ids": solved(new()),
         "stripped": solved(new()),
         "practised": solved(new()),
-        "unfair": solved(new(teaches=False), CODE | {"area": 1}),
         "last year": Student(handout_in(homework.root / "last year/hw"), new()).answer(**CODE),
     }
     without(work["deleted"].notebook, "open_problem_set")
@@ -111,7 +108,6 @@ def marks(homework):
         ("edited", "0", "needs_review", "draws its numbers was edited"),
         ("deleted", "4", "needs_review", "draws its numbers was deleted"),
         ("two ids", "4", "needs_review", 'also sets the id to "someone else"'),
-        ("unfair", "2", "needs_review", "numbers may be unfair"),
         ("last year", "", "needs_review", "needs its own key"),
     ],
 )

@@ -88,7 +88,7 @@ def _draws(chosen: Sequence[Chosen], seed: str) -> str:
     redraws = {each.id: redraw for each in chosen if (redraw := redraw_of(each.exercise))}
     draws = {name: redraw.draw for name, redraw in redraws.items()}
     frozen_code(seed, draws, {})  # a draw that cannot be copied is refused before the slow part
-    vetted = [each for each in chosen if each.id in redraws and not redraws[each.id].costly]
+    vetted = [each for each in chosen if each.id in redraws]
     pools = {
         each.id: vetted_pool(each.exercise, each.id, seed)
         for each in tqdm(vetted, "Vetting draws", unit=" exercises", disable=None, leave=False)

@@ -15,10 +15,9 @@ from fairlib.authoring.assignment import Slot, load_assignment
 from fairlib.authoring.problem_sets.key import Key
 from fairlib.authoring.problem_sets.notebooks import DRAWS_CALL
 from fairlib.course.cell_names import names_in, statements
-from fairlib.course.draws import flaw_in, redraw_of
+from fairlib.course.draws import redraw_of
 from fairlib.course.givens import GIVEN_IN_CODE
 from fairlib.course.problem_set import ids_typed_in
-from fairlib.grading.run.doubts import Undecided
 from fairlib.grading.run.findings import Findings
 from fairlib.grading.run.rebuild import Rebuilt, rebuild
 from fairlib.grading.run.runnable import runnable
@@ -71,15 +70,6 @@ def rebuild_on_own_numbers(notebook: NotebookNode, key: Key, lesson: str) -> Reb
         if rest.strip() or rest == cell.source:
             cells.append(NotebookNode(cell, source=rest))
     return rebuild(NotebookNode(notebook, cells=cells), load_assignment(key, lesson))
-
-
-def excuse_flawed_draws(found: Findings, key: Key) -> None:
-    """Leave a wrong answer to a person if its draw was not vetted, and turns out to be flawed."""
-    for test in _wrong(found):
-        if test.exercise and (flaw := flaw_in(test.exercise, key.original(test.id))):
-            cause = f"the answer is wrong, but this student's numbers may be unfair, as {flaw}"
-            found.marks[test] = Undecided(cause).mark
-            found.notes.append(f"{test.id}: {cause}")
 
 
 def fits_nothing(found: Findings) -> bool:
