@@ -8,7 +8,8 @@ from itertools import pairwise
 
 from fairlib.course.draws import accepts_answers_of, flaws, redrawn
 from fairlib.course.exercises import Values
-from fairlib.course.folder import Course, chosen_lessons
+from fairlib.course.folder import Course
+from tools.project import Project
 
 LEAST_THAT_TEACH = 0.2
 MOST_COPIES_THAT_PASS = 0.01
@@ -56,12 +57,12 @@ def drawn_exercises(course: Course, lesson: str) -> list[Values]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("lessons", nargs="*")
+    parser.add_argument("lessons", nargs="*", metavar="LESSON", help="name or number")
     parser.add_argument("--draws", type=int, default=200)
     parser.add_argument("--only", nargs="+", metavar="ID", help="try just these exercises")
-    arguments, course, failed = parser.parse_args(), Course.shipped(), False
-    for lesson in chosen_lessons(course.lessons(), arguments.lessons):
-        for exercise in drawn_exercises(course, lesson):
+    arguments, project, failed = parser.parse_args(), Project.here(), False
+    for lesson in project.chosen(parser, arguments.lessons):
+        for exercise in drawn_exercises(project.course, lesson):
             if arguments.only and exercise.id not in arguments.only:
                 continue
             started = time.process_time()

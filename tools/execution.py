@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from jupyter_client.kernelspec import KernelSpecManager
 from nbclient import NotebookClient
@@ -41,7 +42,10 @@ def execute(master: NotebookNode, folder: Path) -> None:
     # With no folder to search, "python3" is this interpreter and never a kernel of the user's.
     client.km = client.create_kernel_manager()
     client.km.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
-    client.execute(cwd=str(folder), env={**os.environ, "TQDM_DISABLE": "1"}, cleanup_kc=True)
+    with TemporaryDirectory() as sockets:
+        # Over TCP, every kernel would print a warning that its traffic is not encrypted.
+        client.km.transport, client.km.ip = "ipc", str(Path(sockets, "kernel"))
+        client.execute(cwd=str(folder), env={**os.environ, "TQDM_DISABLE": "1"}, cleanup_kc=True)
     for cell in code_cells(master):
         cell.outputs = stored_outputs(cell.outputs)
     master.metadata.fingerprint = fingerprint(master)

@@ -45,6 +45,7 @@ def outputs(*args, **fields):
         (PROSE, {"source": "[up](#a-toy)"}, "no such heading"),
         (PROSE, {"source": "[out](../../notebooks)"}, "it leaves solutions/"),
         (PROSE, {"source": "[paper](https:/example.org)"}, "not a web address"),
+        (ANSWER - 1, {"source": "### Exercise 1 ★★ Spread"}, "its check has stars=1"),
         (CHECK, {"source": 'lesson.check("other")'}, "the checks file has no 'other'"),
     ],
 )

@@ -15,6 +15,7 @@ LESSON_GUARDS = [
     times.time_is_honest,
     links.lesson_links_lead_somewhere,
     exercises.checks_and_cells_agree,
+    exercises.headings_show_the_stars,
     exercises.lesson_needs_no_answer,
     exercises.released_ids_remain,
     copies.copy_is_current,

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
+from itertools import pairwise
 
 from fairlib.authoring.editions import editions_path, read_editions
 from fairlib.authoring.labels import LabelError, checked_exercise, describe_cell, grade_id
+from fairlib.course.answer_cells import ANSWER_SUFFIX
 from fairlib.course.cell_names import names_in
+from fairlib.course.tasks import Task
 from tools.guards.lesson import GuardedLesson
 from tools.project import marked_ids
 
@@ -29,6 +32,16 @@ def checks_and_cells_agree(lesson: GuardedLesson) -> Iterator[str]:
         if cell != wanted:
             yield f"{describe_cell(index, cell)}: its id or points are stale; run `make notebooks`"
             return
+
+
+def headings_show_the_stars(lesson: GuardedLesson) -> Iterator[str]:
+    exercises = lesson.project.course.exercises(lesson.name)
+    points = {name + ANSWER_SUFFIX: exercise.points for name, exercise in exercises.items()}
+    for index, (task, answer) in enumerate(pairwise(lesson.master.cells)):
+        shown, worth = Task.of(task.source).stars, points.get(grade_id(answer) or "")
+        if shown and worth is not None and shown != worth:
+            place = describe_cell(index, task)
+            yield f"{place}: its heading has {'★' * shown}, but its check has stars={worth:g}"
 
 
 def released_ids_remain(lesson: GuardedLesson) -> Iterator[str]:
