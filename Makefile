@@ -7,8 +7,12 @@ BIN := $(VENV)/bin
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 PYTEST := $(ONE_THREAD) $(BIN)/python -m pytest -q -n auto --dist loadfile --no-loadscope-reorder \
 	--nbval --nbval-current-env
+TORCH := torch==2.13.0
+# The full names of the lessons that LESSONS starts, as in LESSONS="03 A1".
+CHOSEN = $(foreach start,$(LESSONS),$(or $(notdir $(wildcard solutions/$(start)*)),\
+	$(error No lesson's name starts with "$(start)")))
 
-.PHONY: lab test test-copies notebooks lint bench site lock torch
+.PHONY: lab test test-lessons test-copies notebooks lint bench site lock torch torch-cpu
 
 lab: $(VENV)/.learner
 	$(BIN)/fairlib lab $(if $(DIR),"$(DIR)")
@@ -17,6 +21,10 @@ lab: $(VENV)/.learner
 test: $(VENV)/.maintainer
 	$(PYTEST) --doctest-modules --doctest-glob="*.md" \
 		tests solutions notebooks/00_start_here fairlib README.md docs/one-test-set.md
+
+test-lessons: $(VENV)/.maintainer
+	$(PYTEST) -k "$(subst $() , or ,$(strip $(CHOSEN)))" \
+		tests/tools/test_course.py tests/course/test_checkers.py tests/course/test_draws.py solutions
 
 test-copies: $(VENV)/.maintainer
 	$(PYTEST) notebooks
@@ -41,7 +49,11 @@ site: $(VENV)/.maintainer
 
 # For one recipe's test. It is in no extra and not in the lock: on Linux it can take several GB.
 torch: $(VENV)/.maintainer
-	$(BIN)/python -m pip install --quiet torch==2.13.0
+	$(BIN)/python -m pip install --quiet $(TORCH)
+
+# The same version without CUDA, from PyTorch's own index. `make torch` then has nothing to do.
+torch-cpu: $(VENV)/.maintainer | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --torch-backend cpu $(TORCH)
 
 # Pins that still fit are kept. RESOLVE=--upgrade takes the newest versions.
 lock: | $(BIN)/uv

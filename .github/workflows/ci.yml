@@ -34,5 +34,6 @@ jobs:
         run: make lock RESOLVE=--upgrade
       - if: matrix.versions == 'lowest'
         run: make lock RESOLVE="--upgrade --resolution lowest-direct"
+      - run: make torch-cpu
       - run: .ci/run
       - run: make test-copies
