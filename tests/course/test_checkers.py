@@ -96,10 +96,11 @@ def test_wrong_answers_are_told_their_misconception(lesson, name):
 def test_exercise_is_complete(lesson, name):
     exercise = COURSE.exercises(lesson)[name]
     assert 1 <= exercise.stars <= 3
-    assert len(exercise.hints) >= 2
+    assert len(exercise.hints) >= 2, "give it at least two hints"
     assert exercise.explanation
     if isinstance(exercise, Values):
-        assert sum(len(answer.mistakes) for answer in exercise.answers.values()) >= 2
+        mistakes = [slip for answer in exercise.answers.values() for slip in answer.mistakes]
+        assert len(mistakes) >= 2, "list at least two mistakes"
     else:
         assert len(exercise.request(PRACTICE_SEED).cases) >= 2
         assert len(exercise.mistakes) >= 2 or (exercise.accepts and (lesson, name) in TYPED)
