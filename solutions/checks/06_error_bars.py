@@ -299,7 +299,7 @@ def rows_needed(
         teaches=needed > 1.5 * client_rows,
         answers={
             "rows_needed": Number(
-                needed,
+                math.ceil(needed),
                 [
                     Mistake(
                         "one-error",
@@ -317,7 +317,7 @@ def rows_needed(
                         f"That takes the whole width. {wanted_half_width} is the half-width.",
                     ),
                 ],
-                tolerance=3.5,  # forgives a few rows, and no more
+                tolerance=4.5,  # forgives a few rows, and no more
             ),
             "best_half_width": Number(
                 multiplier * math.sqrt(row_variance / client_rows),

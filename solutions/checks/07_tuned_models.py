@@ -538,8 +538,8 @@ def report_numbers(
             "`fl.difference(baseline, rival, k=5)` has `.gap`, `.p_value` and "
             "`.confidence_interval()`. `fl.holm` takes a list of p-values.",
         ],
-        explanation=f"The SVM is better than the baseline, and the forest is {verdict}. "
-        "A report must put that into words that nobody can misread.",
+        explanation=f'Against the baseline, the verdicts are "better" for the SVM and "{verdict}" '
+        "for the forest. A report must put that into words that nobody can misread.",
     )
 
 

@@ -127,7 +127,7 @@ def mcnemar_steps(both_right: int, both_wrong: int, only_old: int, only_new: int
     decided = bool(gap > 2 * se and p.value < 0.05)
     return Values(
         "mcnemar_steps",
-        title="The same steps, on new numbers",
+        title="McNemar's test by hand",
         stars=1,
         teaches=abs(gap / se - 2) > 0.1 and abs(p.value - 0.05) > 0.005,
         answers={

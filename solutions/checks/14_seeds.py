@@ -149,7 +149,7 @@ def two_terms(
     by_items, ratio = gap / math.sqrt(item_term), gap / math.sqrt(item_term + run_term)
     return Values(
         "two_terms",
-        title="The same steps, on new numbers",
+        title="Items and runs by hand",
         stars=1,
         teaches=by_items > 2.2 and ratio < 1.85 and runs_of_a.std() * runs_of_b.std() > 0,
         answers={

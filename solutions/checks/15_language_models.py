@@ -123,7 +123,7 @@ def cluster_steps(your_sizes: np.ndarray, your_totals: np.ndarray) -> Values:
     )
     return Values(
         "cluster_steps",
-        title="The same steps, on new numbers",
+        title="A clustered standard error by hand",
         stars=1,
         teaches=2.05 < ratio < 4.5 and abs(ratio - critical) > 0.12,
         answers={

@@ -114,7 +114,7 @@ def rank_steps(pair_p_values: dict[str, float], board_order: list[str]) -> Value
     by_holm = wins(holm(raw))
     return Values(
         "rank_steps",
-        title="The same steps, on new numbers",
+        title="Rank intervals by hand",
         stars=1,
         teaches=len(by_holm) > 0 and np.abs(products - 0.05).min() > 0.0003,
         answers={
@@ -154,8 +154,8 @@ def rank_steps(pair_p_values: dict[str, float], board_order: list[str]) -> Value
             "Write down the decided pairs. In how many does the model lose, and in how many "
             "does it win?",
         ],
-        explanation=f"All {len(raw)} p-values are below 0.05, but product number "
-        f"{len(by_holm) + 1} is not, so these pairs alone are decided: "
+        explanation=f"All {len(raw)} p-values are below 0.05. But Holm's method stops at step "
+        f"{len(by_holm) + 1}, where the multiplied p-value is not, so it decides only "
         f"{', '.join(map(' over '.join, by_holm))}.",
     )
 
