@@ -42,7 +42,7 @@ def show_task(exercise: Exercise, task: Task, givens: Givens) -> None:
         about = "Write it again from memory. It is tried on new inputs."
     else:
         about = "This exercise has no other numbers, so try it again from memory."
-    heading = f"**Practice: {task.title or exercise.title}.** {about}"
+    heading = f"**Practice: {task.title or exercise.title}**\n\n{about}"
     display(Markdown(f"{heading}\n\n{givens.into_text(task.text)}"))
 
 
