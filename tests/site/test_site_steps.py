@@ -11,7 +11,7 @@ import pytest
 from bs4 import BeautifulSoup
 from matplotlib.colors import to_rgb
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from fairlib.plots import PALETTE
 from tools.project import Project
@@ -133,6 +133,16 @@ def test_a_dark_figure_keeps_the_palette_and_exchanges_ground_and_ink():
     np.testing.assert_allclose(dark, wanted, atol=0.01)
 
 
+def test_a_label_on_a_filled_box_keeps_its_colour_and_one_in_a_frame_does_not():
+    picture = Image.new("RGB", (60, 30), "white")
+    pen = ImageDraw.Draw(picture)
+    pen.rectangle((2, 2, 27, 27), fill=PALETTE[1])
+    pen.rectangle((32, 2, 57, 27), outline=PALETTE[1], width=2)
+    pen.point([(15, 15), (45, 15)], fill="black")
+    dark = np.asarray(figures.darkened(picture))[15, [15, 45], :3] / 255
+    np.testing.assert_allclose(dark, [(0, 0, 0), figures.LIGHT_INK], atol=0.01)
+
+
 @pytest.mark.parametrize(
     ("tex", "text"),
     [
@@ -157,6 +167,14 @@ def test_references_become_a_list():
     lines = ["References", "----------", "One.", "Two, which", "    goes on.", "", "Examples"]
     docstrings.list_references(lines)
     assert lines[2:] == ["- One.", "- Two, which", "  goes on.", "", "Examples"]
+
+
+def test_a_colour_map_that_the_summary_shows_again_is_shaded_there_too(tmp_path):
+    cells = lesson_page(PROJECT, "10_cheaper_searches", tmp_path, "").cells
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    article = parsed("".join(output.get("data", {}).get("text/html", "") for output in outputs))
+    first, again = ((tmp_path / image["src"]).read_bytes() for image in article.select(".shaded"))
+    assert first == again
 
 
 def test_a_figure_with_a_colour_map_gets_no_dark_twin(tmp_path):

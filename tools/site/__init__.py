@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import nbformat
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, Tag
 from sphinx.cmd.build import build_main
 
 from tools.project import Project
@@ -66,11 +66,24 @@ def _finish(sources: list[Path], out: Path, links: Links) -> None:
         page = BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
         (article,) = page("article")
         add_anchors(article, source)
+        _name_table_headers(article)
         links.redirect(article, source)
         figures.add_dark_twins(article, path.parent)
         index.append(search.index_entry(article, page_of(source)))
         path.write_text(str(page), encoding="utf-8")
     search.write_index(index, out)
+
+
+def _name_table_headers(article: Tag) -> None:
+    """A screen reader announces a header by its text, and takes none from a formula."""
+    for header in article("th"):
+        if not header.get_text(strip=True):
+            header.name = "td"  # a blank corner heads nothing
+        for formula in header.select(".math"):
+            spelt = Tag(name="span", attrs={"class": "visually-hidden"})
+            spelt.string = search.readable(formula)
+            formula["aria-hidden"] = "true"
+            formula.insert_after(spelt)
 
 
 def _add_missing_aria(out: Path) -> None:

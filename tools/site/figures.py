@@ -1,6 +1,7 @@
 """A twin of each figure for the dark theme, in which the course's colours stay as they are."""
 
 import copy
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from bs4 import Tag
 from matplotlib.colors import to_rgb
 from numpy.typing import NDArray
 from PIL import Image
+from scipy import ndimage
 
 from fairlib.plots import PALETTE
 
@@ -44,7 +46,21 @@ def darkened(picture: Image.Image) -> Image.Image:
     which, packed = pd.factorize(pixels.view(np.uint32).ravel())
     colours = packed.view(np.uint8).reshape(-1, 4).copy()
     colours[:, :3] = np.round(255 * _on_dark(colours[:, :3] / 255))
-    return Image.fromarray(colours[which].reshape(pixels.shape))
+    dark = colours[which].reshape(pixels.shape)
+    for box in _filled_boxes(pixels):
+        dark[box] = pixels[box]
+    return Image.fromarray(dark)
+
+
+def _filled_boxes(pixels: NDArray[np.uint8]) -> Iterator[tuple[slice, ...]]:
+    """The rectangles filled with a colour of the palette. Their labels were chosen to suit it."""
+    red, green, blue = np.moveaxis(pixels[..., :3], -1, 0)
+    for ink in np.round(255 * _INKS[_INKS.any(axis=1)]).astype(np.uint8):
+        is_ink = (red == ink[0]) & (green == ink[1]) & (blue == ink[2])
+        for box in ndimage.find_objects(ndimage.label(is_ink)[0]):
+            inked = is_ink[box]
+            if inked.mean() > 0.5 and inked[[0, -1]].all() and inked[:, [0, -1]].all():
+                yield box
 
 
 def _on_dark(colours: NDArray[np.float64]) -> NDArray[np.float64]:

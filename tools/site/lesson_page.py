@@ -30,6 +30,7 @@ def lesson_page(project: Project, lesson: str, folder: Path, download: str) -> N
     except ValueError as error:
         raise ValueError(f"{lesson}: {error}") from None
     exercises, notebook.cells = project.course.exercises(lesson), []
+    shaded = _shaded_pictures(cells)
     for cell in cells:
         if checked := checked_exercise(cell):
             notebook.cells.append(_html_cell(how_to_answer(exercises[checked])))
@@ -41,7 +42,7 @@ def lesson_page(project: Project, lesson: str, folder: Path, download: str) -> N
         elif cell.cell_type == "markdown":
             notebook.cells.append(NotebookNode(cell, source=_prose(cell.source)))
         else:
-            notebook.cells += _code_and_results(cell, folder)
+            notebook.cells += _code_and_results(cell, folder, shaded)
     title, _, rest = notebook.cells[0].source.partition("\n")
     notebook.cells[0].source = f"{title}\n\n{download}\n\n{rest}"
     return notebook
@@ -61,10 +62,19 @@ def _mark_mathematics(markup: str) -> str:
     return re.sub(r"\$(.+?)\$", r'<span class="math">\\(\1\\)</span>', markup)
 
 
-def _code_and_results(cell: NotebookNode, folder: Path) -> Iterator[NotebookNode]:
-    figures = [output for output in cell.outputs if "image/png" in output.get("data", {})]
-    for number, figure in enumerate(figures):
-        is_shaded = bool(_COLOUR_MAP.search(cell.source))
+def _figures(cell: NotebookNode) -> list[NotebookNode]:
+    return [output for output in cell.get("outputs", []) if "image/png" in output.get("data", {})]
+
+
+def _shaded_pictures(cells: list[NotebookNode]) -> set[str]:
+    """The pictures drawn with a colour map. A summary shows one again without that code."""
+    drawing = (cell for cell in cells if _COLOUR_MAP.search(cell.source))
+    return {figure.data["image/png"] for cell in drawing for figure in _figures(cell)}
+
+
+def _code_and_results(cell: NotebookNode, folder: Path, shaded: set[str]) -> Iterator[NotebookNode]:
+    for number, figure in enumerate(_figures(cell)):
+        is_shaded = figure.data["image/png"] in shaded
         _save_figure(figure, folder / f"{cell.id}-{number}.png", is_shaded)
     if OPEN_LESSON.search(cell.source):
         cell.metadata.mystnb = {"code_prompt_show": "Show the set-up code"}
