@@ -299,7 +299,7 @@ def rows_needed(
         teaches=needed > 1.5 * client_rows,
         answers={
             "rows_needed": Number(
-                math.ceil(needed),
+                float(math.ceil(needed)),  # an int would have to be met exactly
                 [
                     Mistake(
                         "one-error",
