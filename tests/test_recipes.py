@@ -113,6 +113,7 @@ def test_optuna_tunes_on_the_other_folds_with_a_study_for_each_split(page, monke
         assert not any(set(PATIENT[rows.index]) & set(PATIENT[test]) for _, rows, _ in of_split)
     assert not fits and len(scores.wins("svm")) == 4
     assert "2 settings of svc__C and svc__gamma) for ROC AUC" in scores.provenance.tuning
+    assert f"optuna {optuna.__version__}" in scores.provenance.software
 
 
 @pytest.mark.parametrize("stored", [False, True])
@@ -151,3 +152,19 @@ def test_a_network_learns_from_fresh_weights_and_repeats_its_scores(page, monkey
     torch.manual_seed(1)
     assert run("A PyTorch model", page)["network"].tolist() == scores["network"].tolist()
     assert -scores.mean("network") < np.log(2) / 2 and "torch " in scores.provenance.software
+
+
+def test_a_network_that_draws_as_it_predicts_has_the_same_scores_from_a_cache(page, tmp_path):
+    torch = pytest.importorskip("torch", reason="PyTorch is not installed: run `make torch`")
+
+    class Dropping(LogisticRegression):
+        def decision_function(self, X):
+            return super().decision_function(X) * torch.rand(len(X)).numpy()
+
+    def scores(scoring, cache):
+        models = {"m": make_pipeline(StandardScaler(), Dropping())}
+        options = {"folds": page["folds"], "scoring": scoring, "cache": cache}
+        return fl.evaluate(models, page["X"], page["y"], **options)["m"].tolist()
+
+    scores("accuracy", tmp_path)
+    assert scores("neg_log_loss", tmp_path) == scores("neg_log_loss", None)

@@ -19,7 +19,7 @@ from fairlib.evaluation.repeated_warnings import Caught, collected, reissue
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.scoring.prediction import METHODS, Prediction
-from fairlib.evaluation.seeds import global_seed
+from fairlib.evaluation.seeds import draws_undone, global_seed
 from fairlib.evaluation.uncertainty.held_out import Outcome
 from fairlib.evaluation.undefined_scores import score_or_nan
 from fairlib.folds import Split
@@ -62,12 +62,10 @@ def run_job(rows: Rows, job: Job, metrics: Sequence[Metric], spare: Sequence[str
         fitted = fit(job.model, train)
         if job.winner_from is not None:
             fitted.best_estimator_ = fit(configured(job.winner_from, fitted.best_params_), train)
-        after_fit = np.random.get_state(legacy=False)
         needs_copies = (len(metrics) > 1 or bool(spare)) and may_remember(job.model)
 
+        # One reply must not depend on which others were asked for before it.
         def untouched() -> tuple[Any, Rows]:
-            # One reply must not depend on which others were asked for before it.
-            np.random.set_state(after_fit)
             with suppress(Exception):  # A model that cannot be copied must answer itself.
                 if needs_copies:
                     return deepcopy(fitted), test.copy()
@@ -75,14 +73,18 @@ def run_job(rows: Rows, job: Job, metrics: Sequence[Metric], spare: Sequence[str
 
         def predicted(method: str) -> tuple[Prediction, Caught]:
             model, tested = untouched()
-            with collected() as caught:
+            with draws_undone(), collected() as caught:
                 prediction = Prediction.of(model, method, tested.X)
             return prediction, caught
+
+        def scored(metric: Metric) -> float:
+            with draws_undone():
+                return score_or_nan(metric, *untouched())[0]
 
         predictions = dict.fromkeys(method for method in METHODS if hasattr(fitted, method))
         needed = dict.fromkeys(m.method(fitted) for m in metrics if m.from_predictions)
         predictions |= {method: predicted(method) for method in needed}
-        scores = [score_or_nan(m, *untouched())[0] for m in metrics if not m.from_predictions]
+        scores = [scored(metric) for metric in metrics if not metric.from_predictions]
         for method in spare:
             if method in predictions and method not in needed:
                 with suppress(Exception):

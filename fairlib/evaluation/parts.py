@@ -1,5 +1,7 @@
 """One walk over an estimator and all the estimators inside it."""
 
+import sys
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,6 +50,22 @@ def may_remember(estimator: Any) -> bool:
         or part.parameters.get("sample_posterior")
         for part in parts_of(estimator)
     )
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """The values inside lists, tuples and dicts, at any depth."""
+    if isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def loaded_version(package: str) -> Any:
+    """The version of an imported library, if it states one."""
+    # Some libraries look it up only when asked, and may warn that the attribute is going.
+    with warnings.catch_warnings(action="ignore"):
+        return getattr(sys.modules.get(package), "__version__", None)
 
 
 def _walk(value: Any, enclosing: tuple[Any, ...], is_candidate: bool) -> Iterator[Part]:

@@ -55,14 +55,26 @@ def seeded_splitter(splitter: Any) -> Any:
 @contextmanager
 def global_seed(seed: int) -> Iterator[None]:
     """Seed the global generators, for code that has no `random_state`, and then restore them."""
-    with ExitStack() as restore:
-        restore.callback(np.random.set_state, np.random.get_state(legacy=False))
+    with draws_undone():
         np.random.seed(seed)
-        # A model that uses PyTorch has loaded it, in a worker too. No other should wait for that.
-        if generator := getattr(sys.modules.get("torch"), "default_generator", None):
-            restore.callback(generator.set_state, generator.get_state())
+        if generator := _torch_generator():
             generator.manual_seed(seed)
         yield
+
+
+@contextmanager
+def draws_undone() -> Iterator[None]:
+    """Leave the global generators as the block found them."""
+    with ExitStack() as restore:
+        restore.callback(np.random.set_state, np.random.get_state(legacy=False))
+        if generator := _torch_generator():
+            restore.callback(generator.set_state, generator.get_state())
+        yield
+
+
+def _torch_generator() -> Any:
+    # A model that uses PyTorch has loaded it, in a worker too. No other should wait for that.
+    return getattr(sys.modules.get("torch"), "default_generator", None)
 
 
 def _lacks_seed(part: Part) -> bool:

@@ -4,6 +4,7 @@ import sys
 import threading
 from types import ModuleType
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -164,3 +165,12 @@ def test_a_library_counts_by_its_version_unless_installed_from_a_folder(tmp_path
     assert installed("a", "1.0", 1) == installed("b", "1.0", 2) != installed("c", "1.1", 1)
     folder = '{"url": "file:///toy", "dir_info": {}}'
     assert installed("d", "1.0", 1, folder) != installed("e", "1.0", 2, folder)
+
+
+def test_a_version_that_is_looked_up_on_first_use_is_the_same_before_and_after(monkeypatch):
+    # As in optuna-integration, whose version a report asks for at the end of the first run.
+    monkeypatch.delattr(joblib, "__version__")
+    monkeypatch.setattr(joblib, "__getattr__", {"__version__": "9"}.get, raising=False)
+    before = digest(joblib.Parallel)
+    monkeypatch.setattr(joblib, "__version__", "9")
+    assert digest(joblib.Parallel) == before

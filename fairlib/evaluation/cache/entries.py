@@ -9,7 +9,7 @@ from sklearn.exceptions import FitFailedWarning
 
 from fairlib.evaluation.archive import Archive, packed
 from fairlib.evaluation.jobs import Job, Replies
-from fairlib.evaluation.parts import parts_of
+from fairlib.evaluation.parts import leaves, parts_of
 from fairlib.evaluation.repeated_warnings import Caught
 from fairlib.evaluation.scoring.prediction import Prediction
 from fairlib.files import write_whole
@@ -36,7 +36,7 @@ class Entry:
         return result, caught
 
     def write(self, result: Any, caught: Caught) -> None:
-        causes = [leaf for leaf in _leaves(result) if isinstance(leaf, str)]
+        causes = [leaf for leaf in leaves(result) if isinstance(leaf, str)]
         causes += [text for kind, text in caught if kind is FitFailedWarning]
         if not any(map(_MISHAP.search, causes)):
             header = {"key": self._path.stem}
@@ -66,15 +66,7 @@ class Entry:
     def _option(self, digest: str) -> Any:
         models = (argument.model for argument in self._task if isinstance(argument, Job))
         parameters = [part.parameters for model in models for part in parts_of(model)]
-        return next((v for v in _leaves(parameters) if self._fingerprint(v) == digest), None)
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, list | tuple | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    else:
-        yield value
+        return next((v for v in leaves(parameters) if self._fingerprint(v) == digest), None)
 
 
 def _subclasses(kind: type[Any]) -> Iterator[type]:

@@ -10,6 +10,7 @@ from importlib import import_module, metadata
 from pathlib import Path
 
 import fairlib
+from fairlib.evaluation.parts import loaded_version
 
 _CORE = ("fairlib", "sklearn", "numpy", "scipy", "pandas")
 _PYTHONS_FOLDERS = {Path(sysconfig.get_path("stdlib")), Path(sys.base_exec_prefix, "DLLs")}
@@ -38,11 +39,11 @@ def versions_behind(module_name: str) -> list[object] | None:
     file = file or getattr(sys.modules.get(module_name), "__file__", None)
     if package_name in _CORE or (file is None and package_name in sys.stdlib_module_names):
         return []
-    return _versions_at(file, package_name, str(vars(package).get("__version__"))) if file else None
+    return _versions_at(file, package_name, str(loaded_version(package_name))) if file else None
 
 
 @cache
-def _versions_at(file: str, package: str, loaded_version: str) -> list[object] | None:
+def _versions_at(file: str, package: str, loaded: str) -> list[object] | None:
     folders = Path(file).parents
     root = next((folder.parent for folder in folders if folder.name == package), folders[0])
     if package in sys.stdlib_module_names and not _PYTHONS_FOLDERS.isdisjoint(folders):
@@ -55,7 +56,7 @@ def _versions_at(file: str, package: str, loaded_version: str) -> list[object] |
     if not owners or any('"dir_info"' in origin for origin in origins):
         return None
     # The loaded version differs from the installed one after an upgrade in a running session.
-    return [loaded_version, origins, _with_requirements(owners)]
+    return [loaded, origins, _with_requirements(owners)]
 
 
 def _origin(distribution: metadata.Distribution) -> str:

@@ -1,7 +1,7 @@
 """Keep X out of a saved file. It could get there in a search's settings, or in an error's text."""
 
 import re
-from collections.abc import Iterator, Sized
+from collections.abc import Sized
 from functools import partial
 from typing import Any
 
@@ -9,11 +9,11 @@ import numpy as np
 
 from fairlib.evaluation.archive import is_plain
 from fairlib.evaluation.models.fitting import Failure, Setting
+from fairlib.evaluation.parts import leaves
 from fairlib.evaluation.settings import describe_value
 
 MOST_VALUES, LONGEST_TEXT, DEEPEST = 32, 200, 8
 _SCALARS = (type(None), bool, int, float, str)
-_CONTAINERS = (list, tuple, dict)
 # Errors show cells in quotes, in brackets, or as decimal numbers.
 _QUOTES_CELLS = re.compile(r"""['"\[{\n]|\d\.\d""")
 
@@ -53,8 +53,9 @@ def _may_hold_data(value: Any, depth: int = 0) -> bool:
         return False
     if callable(value) and hasattr(value, "__name__"):
         return False
-    if isinstance(value, (*_CONTAINERS, set)):
-        if sum(1 for _ in _leaves(value)) > MOST_VALUES or _has_rows_of_numbers(value):
+    if isinstance(value, list | tuple | dict | set):
+        size = len(list(leaves([*value] if isinstance(value, set) else value)))
+        if size > MOST_VALUES or _has_rows_of_numbers(value):
             return True
         inside = _items(value)
     elif isinstance(value, partial):
@@ -69,11 +70,6 @@ def _may_hold_data(value: Any, depth: int = 0) -> bool:
 def _has_rows_of_numbers(value: Any) -> bool:
     rows = (item for item in _items(value) if isinstance(item, list | tuple))
     return any(isinstance(cell, float | np.floating) for row in rows for cell in row)
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    for item in value.values() if isinstance(value, dict) else value:
-        yield from _leaves(item) if isinstance(item, _CONTAINERS) else [item]
 
 
 def _items(container: Any) -> list[Any]:

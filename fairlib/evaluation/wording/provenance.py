@@ -9,7 +9,7 @@ import scipy
 import sklearn
 
 from fairlib import __version__
-from fairlib.evaluation.parts import parts_of
+from fairlib.evaluation.parts import leaves, loaded_version, parts_of
 from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.wording.tuning import describe_tuning
@@ -47,7 +47,7 @@ def _software(models: Iterable[Any]) -> str:
         kind.__module__.partition(".")[0]
         for model in models
         for part in parts_of(model)
-        for piece in (part.estimator, *part.parameters.values())
+        for piece in (part.estimator, *leaves(part.parameters))
         for kind in (piece if isinstance(piece, type) else type(piece)).__mro__
     }
     others = [
@@ -55,7 +55,7 @@ def _software(models: Iterable[Any]) -> str:
         for name in sorted(
             packages - {"fairlib", "sklearn", "numpy", "scipy", *sys.stdlib_module_names}
         )
-        if (version := getattr(sys.modules.get(name), "__version__", None))
+        if (version := loaded_version(name))
     ]
     scikit_learn = f"scikit-learn {sklearn.__version__} (Pedregosa et al., 2011)"
     numerics = f"NumPy {np.__version__}", f"SciPy {scipy.__version__}"
