@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from fairlib.comparison.pair import metric_label
 from fairlib.comparison.plot import gaps
+from fairlib.comparison.verdicts import Verdicts
 from fairlib.evaluation import Scores
 from fairlib.evaluation.fold_scores import FoldScores
 from fairlib.plot_style import BLUE, GREY, PALETTE, RED, legend_above, open_axes, plain_text
@@ -40,6 +41,8 @@ def paired_scores(
     >>> "new wins 2, ties 0 and loses 1" in ax.get_label()
     True
     """
+    if isinstance(scores, Verdicts):
+        raise TypeError("paired_scores draws scores: pass it table.scores, not the table.")
     if isinstance(scores, FoldScores) and scores.pooled:
         raise ValueError("Some of these splits have no score of their own: use table.plot().")
     if isinstance(scores, Scores) and scores.one_score_per != "split":

@@ -112,7 +112,8 @@ def test_optuna_tunes_on_the_other_folds_with_a_study_for_each_split(page, monke
         assert len(of_split) == 8
         assert not any(set(PATIENT[rows.index]) & set(PATIENT[test]) for _, rows, _ in of_split)
     assert not fits and len(scores.wins("svm")) == 4
-    assert "2 settings of svc__C and svc__gamma) for ROC AUC" in scores.provenance.tuning
+    tuning = scores.provenance.tuning
+    assert "2 settings of svc__C and svc__gamma, drawn anew in each split) for ROC AUC" in tuning
     assert f"optuna {optuna.__version__}" in scores.provenance.software
 
 

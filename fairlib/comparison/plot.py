@@ -34,6 +34,8 @@ def gaps(table: Verdicts, *, naive: bool = True, ax: Axes | None = None) -> Axes
     >>> gaps(compare(scores, baseline="mean")).get_xlabel()
     'accuracy, minus that of mean'
     """
+    if not isinstance(table, Verdicts):
+        raise TypeError("gaps draws verdicts: pass it compare(scores), not the scores.")
     metric, places, rows = table.scores.metric, table.decimals, table.rows
     ax = open_axes(ax, 7, 1.5 + 0.55 * len(rows))
     corrected = any(row.difference.is_corrected for row in rows)

@@ -57,8 +57,11 @@ def _decision_rule(table: Verdicts) -> list[str]:
             f"We tested {family}, and adjusted the {len(table)} p-values, but not the intervals, "
             "by Holm's method (Holm, 1979)."
         )
-    if (count := len(table.scores.metrics)) > 1:
-        sentences.append(f"No adjustment was made for there being {count} metrics.")
+    if len(metrics := [table.scores.on(name).metric.name for name in table.scores.metrics]) > 1:
+        sentences.append(
+            f"The models were scored by {listed(metrics)}, and no adjustment was made for there "
+            f"being {len(metrics)} metrics."
+        )
     sentences.append(
         f"A model was called better or worse if the {'adjusted ' * several}two-sided p-value was "
         "below 0.05 and the gap exceeded two standard errors."
@@ -104,8 +107,8 @@ def _model_sentence(table: Verdicts, name: str) -> str:
 def _choices(scores: FoldScores, name: str) -> str:
     wins, total = scores.wins(name), len(scores.folds)
     setting, count = next(iter(wins.items()))
-    if len(wins) == total:
-        text = f"its search chose another setting in each of the {total} splits"
+    if count < total / 2:
+        text = f"its search chose {len(wins)} settings, none in more than {count} of {total} splits"
     else:
         text = f"its search chose {setting} in {count} of {total} splits"
     if failed := len(scores.failures[name]):

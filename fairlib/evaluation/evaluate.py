@@ -24,10 +24,7 @@ from fairlib.evaluation.scores import joined
 from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.scoring.own_metric import common_metric
 from fairlib.evaluation.scoring.scorer_checks import require_sound_scorer
-from fairlib.evaluation.scoring.several import (
-    metric_called,
-    scorers_by_name,
-)
+from fairlib.evaluation.scoring.several import metric_called, scorers_by_name
 from fairlib.evaluation.uncertainty.held_out import Outcome
 from fairlib.evaluation.undefined_scores import lacking_a_class
 from fairlib.evaluation.wording.provenance import Provenance
@@ -109,7 +106,7 @@ def evaluate(
     kept = None if cache is None else Cache(cache, rows, jobs, metrics)
     with collected() as of_scoring:
         finished, of_fits = _finished(jobs, rows, metrics, lacking, n_jobs, kept)
-        as_fitted = {name: model.by_split[0] for name, model in prepared.items()}
+        as_fitted = {name: model.by_split for name, model in prepared.items()}
         provenance = Provenance.of(as_fitted, rows, metrics, classify)
         to_ship, chosen = {name: m.to_ship for name, m in prepared.items()}, [*of_folds, *of_models]
         by_metric = gathered(to_ship, finished, folds, metrics, rows, lacking, chosen, provenance)

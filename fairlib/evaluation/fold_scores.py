@@ -1,6 +1,5 @@
 """The result of `evaluate`: one score per model and split, and what lies behind each."""
 
-import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -12,11 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from fairlib.evaluation.models.fitting import Setting, fit
 from fairlib.evaluation.rows import Rows
-from fairlib.evaluation.saving.model_records import (
-    model_from,
-    record_of_model,
-)
-from fairlib.evaluation.scores import Account, ByName, Scores, Test
+from fairlib.evaluation.saving.model_records import model_from, record_of_model
+from fairlib.evaluation.scores import ByName, Scores, Test
 from fairlib.evaluation.scores_file import attributes
 from fairlib.evaluation.scoring.metric import Metric
 from fairlib.evaluation.settings import describe
@@ -27,19 +23,12 @@ from fairlib.evaluation.uncertainty.standard_errors import (
     is_widened,
     score_interval,
 )
-from fairlib.evaluation.wording.errors import errors_on_folds
+from fairlib.evaluation.wording import on_folds
+from fairlib.evaluation.wording.account import Account
 from fairlib.folds import Folds
 from fairlib.stats import Difference, Interval
 from fairlib.stats.display import ResultTable
 
-POOLED_NOTE = (
-    "Some folds cannot be scored alone, so the predictions of each repeat are pooled and scored "
-    "together. Errors come from the jackknife over folds."
-)
-
-
-# The defaults that a report's sentences on the design and on tuning have already told.
-_TOLD = re.compile(r"^The folds are the default|^Tuning in |are the other \d+ outer folds")
 _SAVED_OF_FOLDS = ("splits", "n_rows", "design", "k", "stratified", "groups", "time")
 
 
@@ -121,6 +110,8 @@ class FoldScores(Scores):
 
     def wins(self, name: str) -> dict[str, int]:
         """How many outer splits each setting of a search won, the commonest first."""
+        if self.held_out(name).outcomes[0].choice is None:
+            raise KeyError(f"{name!r} is not a search, so it has no settings that won.")
         return dict(Counter(map(describe, self.choices[name])).most_common())
 
     def tuned_for(self, name: str) -> str:
@@ -182,38 +173,21 @@ class FoldScores(Scores):
         return doubt_about_score(self.held_out(name), test)
 
     def account(self, test: Test = "auto") -> Account:
-        folds, sizes = self.folds, [len(train) for train, _ in self.folds]
-        name = "corrected t-test" + ", widened for unstable learners" * is_widened(folds, test)
-        name += " (approximate for groups)" * folds.grouped
-        trained = f"about {np.mean(sizes):.0f} rows from the same population"
-        if folds.design == "forward blocks":
-            name = "plain t-test on forward blocks (approximate)"
-            trained = f"{min(sizes)} to {max(sizes)} earlier rows of the same series"
-        meaning = (
-            "Each estimate is the expected score of the whole procedure"
-            + ", tuning included," * bool(self.choices)
-            + f" when trained on {trained}. It is not the score of one fitted model, nor a promise "
-            "for data of another kind, and the best of several estimates is flattered by being "
-            "chosen."
+        folds, widened = self.folds, is_widened(self.folds, test)
+        pooling = [on_folds.POOLED_NOTE] * self.pooled
+        return Account(
+            title=f"{folds.describe()}, {folds.n_rows} rows",
+            test=on_folds.name_of_test(folds, widened),
+            notes=pooling + [self.note_on_metrics] * bool(self.note_on_metrics),
+            design=f"{self.provenance.data}, using {folds.describe()} with the same splits for "
+            "every model",
+            steps=[
+                *on_folds.setup(folds, self._rows.gap, self.provenance.tuning, self.defaults),
+                *pooling,
+                *on_folds.errors(folds, widened, bool(np.isfinite(self.metric.bounds).all())),
+            ],
+            meaning=on_folds.meaning(folds, tuned=bool(self.choices)),
         )
-        design = f"{self.provenance.data}, using {folds.describe()}"
-        design += " with the same splits for every model"
-        notes = [note for note in (POOLED_NOTE * self.pooled, self.note_on_metrics) if note]
-        bounded = bool(np.isfinite(self.metric.bounds).all())
-        steps = [*self._setup(), *notes, *errors_on_folds(folds, is_widened(folds, test), bounded)]
-        title = f"{folds.describe()}, {folds.n_rows} rows"
-        return Account(title, name, notes, design, steps, meaning)
-
-    def _setup(self) -> Iterator[str]:
-        """How the rows were split and the models tuned, with nothing said twice."""
-        if self.folds.groups is not None:
-            yield f"No split divided any of the {len(np.unique(self.folds.groups))} groups."
-        if self.folds.design == "forward blocks":
-            skipped = f", with a gap of {self._rows.gap} before it" * bool(self._rows.gap)
-            yield f"Each block was predicted from earlier rows only{skipped}."
-        if self.provenance.tuning:
-            yield self.provenance.tuning
-        yield from (s for s in self.defaults if not _TOLD.search(s))
 
     def notes_on_models(self) -> list[str]:
         """Any mean that misleads, what was chosen for the user, and each search's metric."""

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from os import PathLike
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, get_args
+from typing import Any, ClassVar, Literal, Self, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,27 +13,12 @@ from numpy.typing import NDArray
 from fairlib.evaluation.archive import is_plain
 from fairlib.evaluation.scores_file import attributes, write_record
 from fairlib.evaluation.scoring.metric import Metric
+from fairlib.evaluation.wording.account import Account
 from fairlib.evaluation.wording.provenance import Provenance
 from fairlib.stats import Difference, Interval
 from fairlib.stats.display import Displayed, ResultTable
 
 Test = Literal["auto", "corrected-t"]
-
-
-class Account(NamedTuple):
-    """A design in words, for tables and reports.
-
-    `title` names it in brief, `test` names its test, and `notes` are what a table's reader must
-    be told. In a report, `design` completes "We compared the models on ...", `steps` are the
-    further sentences of the methods, and `meaning` says what the estimates are estimates of.
-    """
-
-    title: str
-    test: str
-    notes: list[str]
-    design: str
-    steps: list[str]
-    meaning: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)

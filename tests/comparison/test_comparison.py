@@ -150,6 +150,10 @@ def test_mistakes_name_their_cause():
         fl.compare(scored({"a": NearestMean()}))
     with pytest.raises(TypeError, match="met the same rows"):
         fl.compare({"a": [0.9, 0.8], "b": [0.8, 0.9]})
+    with pytest.raises(TypeError, match=r"pass it compare\(scores\)"):
+        plots.gaps(scored())
+    with pytest.raises(TypeError, match="pass it table.scores"):
+        plots.paired_scores(fl.compare(scored()), "a", "b")
 
 
 def test_a_gap_that_depends_on_the_class_shares_gets_their_variance():

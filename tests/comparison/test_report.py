@@ -88,7 +88,7 @@ def test_a_report_cites_the_methods_that_were_used_and_no_others(make, options, 
         ),
         (
             RandomizedSearchCV(Neighbours(), {"k": randint(1, 9)}, n_iter=2, cv=2, scoring="f1"),
-            "random search over 2 settings of k) for F1 with inner 2-fold",
+            "2 settings of k, drawn anew in each split) for F1 with inner 2-fold",
         ),
         (
             GridSearchCV(Neighbours(), {"k": [1, 3]}, cv=KFold(2)),
@@ -102,6 +102,15 @@ def test_tuning_is_told_once(search, told):
     assert told in methods and "Varma and Simon" in methods
     assert "Tuning in" not in methods and methods.count("outer folds") <= 1
     assert "tuned" not in results
+
+
+@pytest.mark.parametrize(("seed", "drawn"), [(None, ", drawn anew in each repeat"), (0, "")])
+def test_a_random_search_says_why_it_has_more_winners_than_settings(seed, drawn):
+    search = RandomizedSearchCV(Neighbours(), {"k": randint(1, 25)}, n_iter=1, random_state=seed)
+    folds = fl.stratified_folds(DATA.y, k=4, repeats=3)
+    methods, results, _ = paragraphs(on_folds({"a": NearestMean(), "b": search}, folds=folds))
+    assert f"random search over 1 setting of k{drawn})" in methods
+    assert ("chose 3 settings, none in more than 4 of 12 splits" in results) == bool(drawn)
 
 
 def test_a_second_metric_names_the_one_that_was_tuned_for_and_survives_a_file(tmp_path):

@@ -227,6 +227,8 @@ def test_a_misspelt_name_lists_the_right_ones():
     for ask in (scores.__getitem__, scores.refit, scores.predictions.__getitem__):
         with pytest.raises(KeyError, match="named 'n'; there are: 'm'"):
             ask("n")
+    with pytest.raises(KeyError, match="'m' is not a search"):
+        scores.wins("m")
 
 
 def test_names_and_settings_stay_text_in_html():
@@ -259,3 +261,13 @@ def test_rescoring_kept_predictions_equals_scoring_the_model(scoring):
 def test_a_scorer_that_cannot_be_reweighted_says_so(scoring):
     with pytest.raises(ValueError, match="re-weighted|takes no sample_weight"):
         run(scoring=scoring).rescore("m", 0, np.ones(8))
+
+
+@pytest.mark.parametrize(
+    "target", [y, y.tolist(), y == 1, pd.Series(y, dtype="category"), pd.DataFrame({"ill": y})]
+)
+def test_a_target_left_in_the_frame_is_refused(target):
+    awkward = {"text": [pd.NA, *"a" * 39], "day": pd.Timestamp(0), "vector": list(X)}
+    frame = pd.DataFrame(X).assign(**awkward, nearly=np.r_[1, y[1:]], ill=y * 1.0)
+    with pytest.raises(ValueError, match=r"Pass X.drop\(columns='ill'\)"):
+        run(X=frame, y=target)

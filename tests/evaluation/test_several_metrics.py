@@ -71,10 +71,13 @@ def test_searches_tune_on_the_first_and_every_table_says_so_once():
     for view in (scores, scores.on("F0.5"), scores.on("F0.5").on("F2")):
         assert view.tuned_for("tuned") == "F2"
         table = fl.compare(view)
-        for shown in (view, table, table.report(), fl.compare(view, test="corrected-t")):
+        for shown in (view, table, fl.compare(view, test="corrected-t")):
             text = " ".join(str(shown).split())
             assert text.count("The same fits were scored by F2 and F0.5.") == 1
             assert text.count("Tuning in") == text.count("uses the first of these, F2.") == 1
+        report = " ".join(table.report().split())
+        assert report.count("scored by F2 and F0.5") == report.count(") for F2 with") == 1
+        assert "Tuning in" not in report
 
 
 @pytest.mark.parametrize(

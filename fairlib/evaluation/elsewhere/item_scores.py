@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairlib.evaluation.elsewhere.items import Items
-from fairlib.evaluation.scores import Account, ByName, Scores, Test, is_default
+from fairlib.evaluation.scores import ByName, Scores, Test, is_default
 from fairlib.evaluation.scores_file import attributes
-from fairlib.evaluation.wording.errors import T_INTERVALS, stretched_intervals
+from fairlib.evaluation.wording.account import T_INTERVALS, Account, stretched_intervals
 from fairlib.stats import Interval
 from fairlib.stats.one_test_set import (
     ItemDifference,

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fairlib.evaluation.scores import Account, ByName, Scores, Test, is_default
+from fairlib.evaluation.scores import ByName, Scores, Test, is_default
 from fairlib.evaluation.scores_file import attributes
-from fairlib.evaluation.wording.errors import T_INTERVALS, WIDENED, corrected_test
+from fairlib.evaluation.wording.account import T_INTERVALS, WIDENED, Account, corrected_test
 from fairlib.stats import Difference, Interval
 from fairlib.stats.corrected_t import paired_difference
 from fairlib.stats.inputs import Floats

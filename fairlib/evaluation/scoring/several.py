@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from fairlib.evaluation.scoring.metric import Metric
+from fairlib.stats.display import listed
 
 
 def scorers_by_name(scoring: Any) -> dict[str, Any]:
@@ -14,8 +15,8 @@ def scorers_by_name(scoring: Any) -> dict[str, Any]:
     if isinstance(scoring, Mapping):
         pairs = list(scoring.items())
     else:
-        listed = scoring if isinstance(scoring, list | tuple) else [scoring]
-        pairs = [(one if isinstance(one, str) else Metric.of(one).name, one) for one in listed]
+        given = scoring if isinstance(scoring, list | tuple) else [scoring]
+        pairs = [(one if isinstance(one, str) else Metric.of(one).name, one) for one in given]
     names = [name for name, _ in pairs]
     if not names or not all(isinstance(name, str) for name in names):
         raise ValueError('scoring must name a metric, as in ["roc_auc"] or {"mine": scorer}.')
@@ -47,12 +48,12 @@ def note_on_shared_fits(
     """
     if len(metrics) == 1:
         return "", tuple(defaults)
-    *others, last = (metric.name for metric in metrics)
-    note, rest = f"The same fits were scored by {', '.join(others)} and {last}.", []
+    names = [metric.name for metric in metrics]
+    note, rest = f"The same fits were scored by {listed(names)}.", []
     for sentence in defaults:
         tuning_uses, is_on_tuning, _ = sentence.partition("the reported metric")
         if is_on_tuning:
-            note += f" {tuning_uses}the first of these, {others[0]}."
+            note += f" {tuning_uses}the first of these, {names[0]}."
         else:
             rest.append(sentence)
     return note, tuple(rest)

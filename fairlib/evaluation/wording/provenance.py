@@ -30,11 +30,11 @@ class Provenance(NamedTuple):
 
     @classmethod
     def of(
-        cls, models: Mapping[str, Any], rows: Rows, metrics: Sequence[Metric], classify: bool
+        cls, models: Mapping[str, list[Any]], rows: Rows, metrics: Sequence[Metric], classify: bool
     ) -> "Provenance":
-        """From the models as they are fitted on one outer split."""
+        """From the models as they are fitted on each outer split."""
         tuning = describe_tuning(models, rows, metrics)
-        return cls(_software(models.values()), _data(rows, classify), tuning)
+        return cls(_software(first for first, *_ in models.values()), _data(rows, classify), tuning)
 
     @classmethod
     def without_models(cls) -> "Provenance":

@@ -23,18 +23,21 @@ from fairlib.evaluation.scoring.several import name_among
 from fairlib.stats.display import listed
 
 
-def describe_tuning(models: Mapping[str, Any], rows: Rows, metrics: Sequence[Metric]) -> str:
-    """One sentence for all the models that share a metric and an inner loop."""
+def describe_tuning(models: Mapping[str, list[Any]], rows: Rows, metrics: Sequence[Metric]) -> str:
+    """One sentence for all the models, each listed by split, that share a metric and a loop."""
     tuned, stacked = defaultdict(list), defaultdict(list)
-    for name, model in models.items():
-        for part in filter(has_inner_loop, parts_of(model)):
+    for name, by_split in models.items():
+        for part, *later in zip(*map(parts_of, [*by_split[:2], by_split[-1]]), strict=True):
+            if not has_inner_loop(part):
+                continue
             loop, splits = InnerLoop.of(part.estimator), _inner_splits(part, rows)
             if loop.predicts_every_row:
                 stacked[splits].append(f"the {part.name} of {name}")
                 continue
             metric = own_metric(part.estimator) if is_search(part.estimator) else loop.metric
             aim = f"for {name_among(metrics, metric)}" if metric else "by the built-in criterion"
-            tuned[f"{aim} with {splits}"].append(f"{name} ({_candidates(part)})")
+            tried = _candidates(part) + _redrawn(part, later[0], later[-1])
+            tuned[f"{aim} with {splits}"].append(f"{name} ({tried})")
     nested = (
         "All tuning was repeated inside each training set (nested cross-validation; Varma and "
         "Simon, 2006)."
@@ -64,6 +67,15 @@ def _candidates(part: Part) -> str:
     at_most = "at most " * bool(options.get("timeout"))
     tried = f"{at_most}{count} setting{'s' * (count != 1)} of " * isinstance(count, int)
     return f"{kinds.get(type(search), part.name)} over {tried}{names}"
+
+
+def _redrawn(first: Part, second: Part, last: Part) -> str:
+    """Why a search can have more winners than settings, from its seeds on three of the splits."""
+    seeds = [part.parameters.get("random_state") for part in (first, second, last)]
+    if "param_distributions" not in first.parameters or not isinstance(seeds[0], int):
+        return ""
+    each = "repeat" if seeds[0] == seeds[1] else "split"
+    return f", drawn anew in each {each}" * (seeds[0] != seeds[2])
 
 
 def _inner_splits(part: Part, rows: Rows) -> str:

@@ -1,6 +1,9 @@
-"""How errors and tests are computed on splits. What is not from a paper is called our own."""
+"""The account of a design, and the sentences on errors that several designs share.
 
-from fairlib.folds import Folds
+What is not from a paper is called our own.
+"""
+
+from typing import NamedTuple
 
 WIDENED = (
     "Where the repeats showed a larger standard error, as they do for unstable learners, we used "
@@ -8,6 +11,22 @@ WIDENED = (
     "published test."
 )
 T_INTERVALS = "Intervals are t intervals with these errors."
+
+
+class Account(NamedTuple):
+    """A design in words, for tables and reports.
+
+    `title` names it in brief, `test` names its test, and `notes` are what a table's reader must
+    be told. In a report, `design` completes "We compared the models on ...", `steps` are the
+    further sentences of the methods, and `meaning` says what the estimates are estimates of.
+    """
+
+    title: str
+    test: str
+    notes: list[str]
+    design: str
+    steps: list[str]
+    meaning: str
 
 
 def corrected_test(n_splits: int, ratio: float, k_fold: bool) -> str:
@@ -23,23 +42,3 @@ def stretched_intervals(bounded: bool) -> str:
     """For one model's score: a `bounded` metric has two ends, and any other here is a loss."""
     wider = "a Wilson interval (Wilson, 1927)" if bounded else "the interval on the log scale"
     return f"The interval of a model's own score is stretched to take in {wider}."
-
-
-def errors_on_folds(folds: Folds, widened: bool, bounded: bool) -> list[str]:
-    if folds.design == "forward blocks":
-        return [
-            f"Gaps were tested with a plain paired t-test over the {len(folds)} blocks, which "
-            "takes them to be independent and is therefore approximate.",
-            T_INTERVALS,
-        ]
-    sentences = [corrected_test(len(folds), folds.test_train_ratio, folds.design == "k-fold")]
-    if folds.grouped:
-        sentences.append("It was derived for independent rows, and is approximate for groups.")
-    if widened:
-        sentences.append(WIDENED)
-    if folds.stratified:
-        sentences.append(
-            "Stratifying hides the sampling variance of the class shares, so fairlib adds it to "
-            "the error of each score, and to that of a gap if it adds 2% or more."
-        )
-    return [*sentences, T_INTERVALS, *[stretched_intervals(True)] * (widened and bounded)]
