@@ -121,7 +121,7 @@ def test_an_id_has_these_givens_on_every_machine_however_it_is_typed():
     draws = StudentDraws(frozen_code("seed", {"vetted": _draw}, {"vetted": [0, 5, 70]}))
     for student in ("zoë 7", " ZOË7", "Zoe\u0308\u00a0７\u200b"):
         assert draws.givens("vetted", student) == {"x": [4, 0.286, "a", "e"]}
-    assert draws.givens("any", "0042") == draws.givens("any", "42") != draws.givens("any", "420")
+    assert draws.plain_id("0042") == draws.plain_id("42") != draws.plain_id("420")
 
 
 def test_without_an_id_every_cell_runs_and_says_what_to_do(out):

@@ -39,6 +39,15 @@ def extend(course, check, cells):
     return load_assignment(Course.open(course), LESSON)
 
 
+def drop_demonstrations(course):
+    """The lesson's own studies are slow, and play no part here."""
+    course = Course.open(course)
+    slow = {slot.id for slot in load_assignment(course, LESSON).with_role("demonstration")}
+    master = nbformat.read(course.master(LESSON), as_version=4)
+    master.cells = [cell for cell in master.cells if cell.id not in slow]
+    nbformat.write(master, course.master(LESSON))
+
+
 def slot(assignment, name):
     return next(slot for slot in assignment.slots if slot.id == name)
 
@@ -47,6 +56,7 @@ def slot(assignment, name):
 def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("credit")
     assert main(["private-course", str(root / "course"), "--lessons", "3"]) == 0
+    drop_demonstrations(root / "course")
     region = "### BEGIN SOLUTION\n{}\n### END SOLUTION"
     hidden = "### BEGIN HIDDEN TESTS\nassert double(21) == 42, 'secret 42'\n### END HIDDEN TESTS"
     cells = [

@@ -12,7 +12,9 @@ from fairlib.grading.run.runnable import runnable
 # Ways to reach another cell's names or files without spelling them out.
 _INDIRECT = {"globals", "locals", "vars", "dir", "eval", "exec", "open", "get_ipython", "__main__"}
 _INDIRECT |= {"sys", "inspect", "os", "Path", "In", "Out", "_", "__", "___"}
-_MISSED_SOMETHING = re.compile(r"NameError|FileNotFoundError|AttributeError: module")
+_MISSED_SOMETHING = re.compile(
+    r"NameError(?:: name '(?P<name>\w+)')?|FileNotFoundError|AttributeError: module"
+)
 
 
 def skippable(rebuilt: Rebuilt) -> set[Slot]:
@@ -35,7 +37,8 @@ def skipping_may_have_cost(
     """
     if not skipped or not lost:
         return False
-    if any(map(_MISSED_SOMETHING.search, errors)):
+    missed = (found["name"] for error in errors for found in _MISSED_SOMETHING.finditer(error))
+    if any(not name or _may_set(slot.cell.source, name) for name in missed for slot in skipped):
         return True
     always_run = _always_run(rebuilt)
     imported = {pair for part in always_run for pair in names_in(part).imports.items()}
@@ -53,6 +56,12 @@ def skipping_may_have_cost(
         if parts := [part for part in runnable(source) if code.changes(part) & behind]:
             reads |= names_in("\n".join(parts)).reads
     return bool(reads & (touched | _INDIRECT))
+
+
+def _may_set(source: str, name: str) -> bool:
+    """False for a name that a student misspelt, which is no reason to run the whole lesson."""
+    names = names_in(source)
+    return name in names.binds or "import *" in source or bool(names.reads & _INDIRECT)
 
 
 def _always_run(rebuilt: Rebuilt) -> list[str]:
