@@ -79,6 +79,7 @@ def _name_table_headers(article: Tag) -> None:
     for header in article("th"):
         if not header.get_text(strip=True):
             header.name = "td"  # a blank corner heads nothing
+            del header["scope"]
         for formula in header.select(".math"):
             spelt = Tag(name="span", attrs={"class": "visually-hidden"})
             spelt.string = search.readable(formula)
