@@ -26,7 +26,7 @@ class Number:
     """An expected number, list of numbers or truth value.
 
     A float is met within 0.5%, which forgives rounded intermediate steps, or within `tolerance`
-    if that is given. A correct rounding to `digits` or more significant digits counts too.
+    if that is given. Such a result may then be rounded to `digits` or more significant digits.
     """
 
     value: Any
@@ -66,7 +66,8 @@ class Number:
         if self.same(-number, expected):
             return "The size is right. Check the sign."
         if isinstance(expected, int):
-            return "The answer is a whole number. Go through the step again."
+            whole = "" if number.is_integer() else "The answer is a whole number. "
+            return f"{whole}Go through the step again."
         return "Go through the step again, and keep three significant digits."
 
 

@@ -13,8 +13,9 @@ def matches(
 ) -> bool:
     """Compare two plain values, element by element.
 
-    An expected `int` is a count and must be met exactly. An expected `float` may be met within
-    the tolerances, or by rounding its decimals correctly, to `digits` or more significant digits.
+    An expected `int` is a count and must be met exactly. An expected `float` is met by a number
+    within the tolerances, also with its decimals rounded to `digits` or more significant digits:
+    work on paper rounds the steps, and then rounds the result again.
     """
     if isinstance(expected, list):
         return (
@@ -43,9 +44,10 @@ def matches(
         return _TRUTH_VALUES.get(given.strip().casefold()) is expected
     if isinstance(expected, int):
         return any(math.isclose(n, expected, rel_tol=0, abs_tol=1e-9) for n in _readings(given))
+    leeway = max(relative * abs(expected), absolute)
     return any(
         math.isclose(number, expected, rel_tol=relative, abs_tol=absolute)
-        or _is_rounding(number, expected, digits)
+        or _is_rounding(number, expected, digits, leeway)
         for number in _readings(given)
     )
 
@@ -84,12 +86,13 @@ def _readings(value: Plain) -> list[float]:
     return [number for number in numbers if math.isfinite(number)]
 
 
-def _is_rounding(given: float, expected: float, digits: int) -> bool:
+def _is_rounding(given: float, expected: float, digits: int, leeway: float) -> bool:
     if expected == 0:
         return False
     # 0.007 may stand for 0.0070, so the zeros that were left off count as written.
     fewest = digits - 1 - math.floor(math.log10(abs(expected)))
-    if abs(given - expected) > 10.0 ** -max(fewest, 0):  # the usual case, and quick to tell
+    off = abs(given - expected) - leeway
+    if off > 10.0 ** -max(fewest, 0):  # the usual case, and quick to tell
         return False
     written = -int(Decimal(repr(given)).normalize().as_tuple().exponent)
-    return abs(given - expected) <= 0.5000001 * 10.0 ** -max(written, fewest, 0)
+    return off <= 0.5000001 * 10.0 ** -max(written, fewest, 0)

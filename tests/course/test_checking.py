@@ -59,6 +59,23 @@ def test_any_rounding_to_two_digits_or_more_matches(number, digits):
     assert matches(float(f"{number:.{digits}g}"), number)
 
 
+@given(st.floats(1e-6, 9), st.floats(0.9951, 1.0049), st.integers(2, 4))
+def test_a_result_of_rounded_steps_may_be_rounded_again(number, drift, digits):
+    typed = float(f"{number * drift:.{digits}g}")
+    assert Number(number).same(typed, number)
+    assert Number(number, tolerance=0.005 * number).same(typed, number)
+
+
+def test_a_rounding_of_no_result_within_the_tolerance_is_wrong():
+    typed = (0.081, 0.083, 0.0831, 0.084)
+    assert [number for number in typed if Number(0.0824).same(number, 0.0824)] == [0.083]
+
+
+@pytest.mark.parametrize(("typed", "told"), [(210, False), (179.5, True)])
+def test_only_a_fraction_is_told_that_the_answer_is_whole(typed, told):
+    assert ("whole number" in Number(180).advice(typed)) is told
+
+
 @given(sizeable, st.floats(1.06, 50))
 def test_a_number_well_off_never_matches(number, times):
     assert not matches(number * times, number)
