@@ -198,6 +198,10 @@ def answer_header(number: int) -> str:
     return f"# Your answer to exercise {number}"
 
 
+def without_answer_header(source: str) -> str:
+    return _ANSWER_HEADER.sub("", source, count=1)
+
+
 def ids_typed_in(source: str) -> list[str]:
     """The id in each line such as `student = "ada"`. The notebook and the grader both ask here.
 

@@ -1,5 +1,6 @@
 """An exercise's task apart from its lesson, as practice and problem sets pose it."""
 
+import ast
 import re
 from dataclasses import dataclass
 
@@ -39,11 +40,19 @@ class Task:
 
 
 def written_out(answer: str, task: str, givens: Givens) -> str:
-    """Markdown that shows the givens which only the answer cell has, for work on paper."""
+    """Markdown that shows the givens which only the answer cell has, for work on paper.
+
+    Examples
+    --------
+    >>> answer = 'n = lesson.given("n")\\ncv = KFold(lesson.given("k"))\\nfits = ...'
+    >>> written_out(answer, "There are {{ n }} rows.", Givens(n=90, k=3)).splitlines()[1:-1]
+    ['cv = KFold(3)']
+    """
     lines, quoted = [], {found["field"] for found in GIVEN_IN_TEXT.finditer(task)}
-    for name in dict.fromkeys(n for n in GIVEN_IN_CODE.findall(answer) if n not in quoted):
-        taken = re.search(rf"""(?m)^\w+ = lesson\.given\(["']{name}["']\).*""", answer)
-        code = givens.into_code(taken[0] if taken else f'lesson.given("{name}")').splitlines()
-        cut = ["# ... and more: the answer cell gets it all"] * (len(code) > _MOST_LINES_SHOWN)
-        lines += code[:_MOST_LINES_SHOWN] + cut
+    for statement in ast.parse(answer).body:
+        source = "\n".join(answer.split("\n")[statement.lineno - 1 : statement.end_lineno])
+        if set(GIVEN_IN_CODE.findall(source)) - quoted:
+            code = givens.into_code(source).splitlines()
+            cut = ["# ... and more: the answer cell gets it all"] * (len(code) > _MOST_LINES_SHOWN)
+            lines += code[:_MOST_LINES_SHOWN] + cut
     return "\n".join(["```python", *lines, "```"]) if lines else ""

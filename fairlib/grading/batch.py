@@ -198,7 +198,8 @@ def _grade_all(grader: Grader, waiting: list[Record], jobs: int | None) -> None:
     with ProcessPoolExecutor(workers, forking, _start_worker, (grader,)) as pool:
         try:
             tasks = [pool.submit(_grade_one, record) for record in waiting]
-            for task in tqdm(as_completed(tasks), "Grading", len(tasks), unit=" notebooks"):
+            done = as_completed(tasks)
+            for task in tqdm(done, "Grading", len(tasks), unit=" notebooks", disable=None):
                 task.result()
         except BaseException:
             for worker in set(multiprocessing.active_children()) - others:

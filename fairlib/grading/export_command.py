@@ -80,6 +80,9 @@ def _write_unless_edited(out: Path, content: bytes, folder: "GradingFolder") -> 
     written = folder.state / "exports"
     there = out.read_bytes() if out.exists() else b""
     if there not in (b"", content) and not (written / digest(there)).exists():
-        raise ValueError(f"{out} may hold your own edits: delete it, or name another --out")
+        raise ValueError(
+            f"{out} may hold your own edits, or another folder's marks, so it was left alone. "
+            "To add to it, give it as the sheet. Otherwise delete it, or name another --out"
+        )
     write_whole(written / digest(content), b"")
     write_whole(out, content)

@@ -59,7 +59,8 @@ def test_the_handout_holds_no_solution_check_or_teaching_text(out):
         assert secret not in text
     cells = handout_in(out).cells
     assert next(c for c in cells if c.cell_type == "code").source.startswith('student = ""')
-    assert "### Exercise 4 ★ Find total (1 point)" in [cell.source for cell in cells]
+    headings = {"## From lesson Toy", "### Exercise 4 ★ Find total (1 point)"}
+    assert headings <= {cell.source for cell in cells}
 
 
 @pytest.mark.parametrize(
@@ -89,6 +90,27 @@ def test_a_faulty_private_draw_is_refused(tmp_path, capsys, monkeypatch, old, ne
     checks.write_text(checks.read_text().replace(old, new))
     assert run("problem-set", tmp_path / "set", "--solutions", tmp_path / "course") == 1
     assert cause in capsys.readouterr().err and not (tmp_path / "set").exists()
+
+
+@pytest.mark.parametrize("typed", ["4", "{{side}}"])
+def test_a_task_that_hides_a_drawn_number_is_refused(tmp_path, capsys, typed):
+    master = write_course(tmp_path / "course").master("01_first")
+    text = master.read_text("utf-8").replace("{{ side }}", typed)
+    master.write_text(text.replace('lesson.given(\\"side\\")', "4"), "utf-8")
+    assert run("problem-set", tmp_path / "set", "--solutions", tmp_path / "course") == 1
+    assert "Quote it in the task as {{ side }}" in capsys.readouterr().err
+
+
+def test_a_model_answer_says_that_its_figures_are_not_drawn(course, tmp_path):
+    assert run("problem-set", tmp_path, "--solutions", course.root, "--exercises", "why") == 0
+    key = open_solutions(tmp_path)
+    assert "those of the lesson" in key.master(*key.lessons()).read_text("utf-8")
+    assert "those of the lesson" not in str(handout_in(tmp_path))
+
+
+def test_the_handout_is_not_taken_for_the_key(out):
+    with pytest.raises(ValueError, match="no problem set's key"):
+        open_solutions(out / "handout")
 
 
 def test_a_key_is_never_overwritten_or_handed_out(course, out, tmp_path, capsys):

@@ -108,7 +108,7 @@ def marks(homework):
         ("edited", "0", "needs_review", "draws its numbers was edited"),
         ("deleted", "4", "needs_review", "draws its numbers was deleted"),
         ("two ids", "4", "needs_review", 'also sets the id to "someone else"'),
-        ("last year", "", "needs_review", "needs its own key"),
+        ("last year", "", "needs_review", "needs its own key, not that of hw_"),
     ],
 )
 def test_each_is_marked_on_their_own_numbers_or_goes_to_a_person(
@@ -117,6 +117,17 @@ def test_each_is_marked_on_their_own_numbers_or_goes_to_a_person(
     row = marks[student]
     assert (row["score"], row["status"]) == (score, status), row["note"]
     assert note in row["note"]
+
+
+def test_a_file_may_have_any_name_without_a_remark(marks):
+    assert "mine.ipynb" not in marks["ada"]["note"]
+
+
+def test_the_wrong_key_changes_nothing_in_a_folder_with_marks(homework, marks):
+    hand_in(homework.root / "ada's", "ada", homework.solved("ada"), "mine.ipynb")
+    with pytest.raises(ValueError, match=f"Nothing was changed.*{homework.name}.*own key"):
+        grade(homework.root / "ada's", homework.out, solutions=homework.root / "last year/hw")
+    assert rows(homework.out) == marks
 
 
 def test_pages_keep_an_id_as_text_and_name_no_classmate(homework, marks):
@@ -136,6 +147,7 @@ def test_feedback_has_the_worked_solution_only_once_it_is_released(homework, mar
         assert run("show-solutions", homework.out, *options) == 0
         page = feedback(homework.out, "copier", homework.name)
         assert [part in page for part in worked] == [shown, shown]
+        assert page.count("# Your answer to exercise 2") == 1
 
 
 def test_naming_an_id_settles_a_submission_for_good(homework, marks):

@@ -1,5 +1,7 @@
 """Choose the exercises of a problem set, and give them ids and givens that do not clash."""
 
+import inspect
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -8,9 +10,11 @@ from nbformat import NotebookNode
 
 from fairlib.authoring.assignment import load_assignment
 from fairlib.authoring.labels import label
+from fairlib.course.answer_cells import blank_answer
 from fairlib.course.draws import redraw_of
 from fairlib.course.exercises import Exercise, Function
 from fairlib.course.folder import Course
+from fairlib.course.givens import GIVEN_IN_CODE, GIVEN_IN_TEXT
 from fairlib.course.tasks import Task
 
 # The kinds of exercise that are left out unless asked for, and why.
@@ -20,6 +24,7 @@ LEFT_OUT = {
     "written": "a written answer is the same task for every student, and you mark it",
 }
 _NO_CHECK = "Left out, as only nbgrader's own tests mark them"
+_LESSON_HEADING = re.compile(r"(?m)^# +(.+)")
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Chosen:
     """An exercise of a lesson, with its master's cells. A written one has no `exercise`."""
 
     lesson: str
+    lesson_title: str
     source: str  # its id in the lesson
     exercise: Exercise | None
     task: Task
@@ -69,7 +75,10 @@ def choose(
     offered = [each for lesson in lessons for each in _offered(course, lesson, left_out)]
     if unknown := set(wishes.ids) - {each.source for each in offered}:
         known = ", ".join(each.source for each in offered)
-        raise ValueError(f"No exercise has the id {min(unknown)!r}. These lessons have: {known}")
+        raise ValueError(
+            f"No exercise has the id {min(unknown)!r} in its check cell. "
+            f"These lessons have: {known}"
+        )
     chosen = []
     for each in offered:
         if (wishes.ids or wishes.stars) and not (
@@ -88,6 +97,7 @@ def choose(
     for each in chosen:
         each.id = _unused(each.source, ids)
         if each.exercise and each.kind == "drawn":
+            _refuse_unseen_givens(each)
             each.givens = {name: _unused(name, givens) for name in each.exercise.givens}
     return chosen, left_out
 
@@ -98,6 +108,8 @@ def _offered(course: Course, lesson: str, left_out: dict[str, list[str]]) -> Ite
     master = nbformat.read(course.master(lesson), as_version=4)
     label(master, {name: e.points for name, e in course.exercises(lesson).items()})
     setup = next((cell.source for cell in master.cells if cell.cell_type == "code"), "")
+    heading = _LESSON_HEADING.search("\n".join(cell.source for cell in master.cells[:1]))
+    title = heading[1] if heading else lesson.replace("_", " ")
     places = {cell.id: place for place, cell in enumerate(master.cells)}
     for slot in assignment.with_role("test", "written", "task"):
         if slot.role != "written" and not slot.exercise:
@@ -107,7 +119,23 @@ def _offered(course: Course, lesson: str, left_out: dict[str, list[str]]) -> Ite
         above = master.cells[own[0] - 1]
         is_task = own[0] > 0 and above.cell_type == "markdown" and "nbgrader" not in above.metadata
         task = Task.of(above.source if is_task else "")
-        yield Chosen(lesson, slot.id, slot.exercise, task, setup, [master.cells[at] for at in own])
+        cells = [master.cells[at] for at in own]
+        yield Chosen(lesson, title, slot.id, slot.exercise, task, setup, cells)
+
+
+def _refuse_unseen_givens(each: Chosen) -> None:
+    """A task with a number typed into it would have the class marked on numbers it never saw."""
+    redraw = redraw_of(each.exercise)
+    assert each.exercise is not None and redraw is not None
+    seen = {found["field"].partition("[")[0] for found in GIVEN_IN_TEXT.finditer(each.task.text)}
+    seen |= set(GIVEN_IN_CODE.findall(blank_answer(each.cells[0].source)))
+    used = each.exercise.givens.keys() & inspect.signature(redraw.pose).parameters.keys()
+    if name := min(used - seen, default=""):
+        raise ValueError(
+            f"The check of {each.source} uses the drawn {name!r}, which no student would see. "
+            f"Quote it in the task as {{{{ {name} }}}}, or take it with "
+            f'lesson.given("{name}") above the solution in the answer cell.'
+        )
 
 
 def _unused(name: str, taken: set[str]) -> str:

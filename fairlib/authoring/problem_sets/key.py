@@ -91,4 +91,9 @@ def open_solutions(directory: Path | str | None) -> Course:
                 if not path.is_file():
                     raise ValueError(f"The key lacks {path}: put it back from your backup")
             return key
+    if directory and not Course(Path(directory)).lessons():
+        raise ValueError(
+            f"{directory} is no problem set's key, which has a {KEY_FILE}, "
+            "and holds no lesson: expected <lesson>/<lesson>.ipynb in it"
+        )
     return Course.open(directory)

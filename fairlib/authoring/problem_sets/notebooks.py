@@ -18,7 +18,7 @@ from fairlib.authoring.assignment import without_solutions
 from fairlib.authoring.editions import mark_edition
 from fairlib.authoring.labels import OPEN_LESSON, label, set_role
 from fairlib.authoring.problem_sets.choosing import Chosen
-from fairlib.course.answer_cells import ANSWER_SUFFIX
+from fairlib.course.answer_cells import ANSWER_SUFFIX, BEGIN_SOLUTION
 from fairlib.course.folder import Course
 from fairlib.course.givens import with_givens_renamed
 from fairlib.course.problem_set import answer_header
@@ -41,6 +41,7 @@ _INTRODUCTION = """# Problem set: {title}
 You may round a result to two or more significant digits, unless the task asks for more. Keep three in the steps on the way.
 
 <!-- problem set: {name} -->"""  # noqa: E501
+_NOT_DRAWN = "*Any figures in this model answer are those of the lesson, and yours may differ.*"
 _CHECKS = {
     True: "It says whether you are right.",
     False: "It has hints, and says only whether an answer is there.",
@@ -59,10 +60,11 @@ def master_notebook(
     )
     opening = f'from fairlib.course import open_lesson\n\nlesson = open_lesson("{name}")'
     cells = [new_markdown_cell(introduction), new_code_cell(opening)]
-    for lesson, group in groupby(enumerate(chosen, 1), lambda pair: pair[1].lesson):
+    for _, group in groupby(enumerate(chosen, 1), lambda pair: pair[1].lesson):
         numbered = list(group)
-        cells.append(new_markdown_cell(f"## From lesson {lesson.replace('_', ' ')}"))
-        cells.append(_setup_cell(len(cells), numbered[0][1].setup))
+        first = numbered[0][1]
+        cells.append(new_markdown_cell(f"## From lesson {first.lesson_title}"))
+        cells.append(_setup_cell(len(cells), first.setup))
         for number, each in numbered:
             cells += _exercise_cells(number, each, course)
     master = new_notebook(metadata={"kernelspec": _KERNEL})
@@ -128,6 +130,7 @@ def _exercise_cells(number: int, each: Chosen, course: Course) -> list[NotebookN
             cell.outputs, cell.execution_count = [], None
     else:
         last.source = re.sub(r"(?<=written:)\s*[\w-]+", f" {each.id}", last.source, count=1)
+        last.source = last.source.replace(BEGIN_SOLUTION, f"{BEGIN_SOLUTION}\n{_NOT_DRAWN}\n", 1)
         last.metadata.nbgrader.grade_id = each.id
     return [new_markdown_cell(" ".join(heading.split())), *cells]
 

@@ -13,7 +13,7 @@ from fairlib.course.folder import Course
 from fairlib.grading.attempts import hand_in
 from fairlib.grading.intake.identity import student_ids
 from fairlib.grading.intake.likeness import likenesses
-from fairlib.grading.intake.notebook_files import Unreadable, read_notebook, recognise
+from fairlib.grading.intake.notebook_files import NEEDS_KEY, Unreadable, read_notebook, recognise
 from fairlib.grading.intake.uploads import Upload
 from fairlib.grading.records import UNKNOWN_LESSON, GradingFolder, Record
 from fairlib.grading.run.handed_out import is_blank
@@ -193,13 +193,15 @@ class Intake:
     def _refuse_another_assignment(
         self, refused: Mapping[str, list[tuple[Upload, str]]], earlier: list[Record]
     ) -> None:
-        """A download with no sign of any lesson was not meant for a folder that holds marks."""
+        """A download with no sign of this course's lessons must not unsettle a folder's marks."""
         files = [file for own in refused.values() for file in own]
         marked = any(record.graded for record in earlier)
         origins = {record.origin for record in earlier}
+        # Work on a problem set that has another key outweighs what the files' names suggest.
+        foreign = [(upload, cause) for upload, cause in files if NEEDS_KEY in cause]
         signs = (self._lesson_in(upload.path) or upload.path in origins for upload, _ in files)
-        if files and marked and not self.taken and not any(signs):
-            upload, cause = max(files, key=lambda file: _may_hold_notebook(file[0]))
+        if files and marked and not self.taken and (foreign or not any(signs)):
+            upload, cause = max(foreign or files, key=lambda file: _may_hold_notebook(file[0]))
             raise ValueError(
                 one_line(f"Nothing was changed, as no file is a lesson: {upload.path} {cause}")
             )
@@ -226,9 +228,8 @@ def _later_attempt(upload: Upload, handed: Handed) -> str:
 
 def _remarks(upload: Upload, lesson: str, handed: Handed) -> list[str]:
     remarks, copies = [], len(handed.notebooks[lesson])
-    if copies > 1 or upload.name != f"{lesson}.ipynb":
-        among = f", of {copies} copies" if copies > 1 else ""
-        remarks.append(one_line(f"read from {upload.name}{among}"))
+    if copies > 1:
+        remarks.append(one_line(f"read from {upload.name}, of {copies} copies"))
     if upload.label.attempt != handed.last_attempt:
         attempt = upload.label.attempt
         remarks.append(

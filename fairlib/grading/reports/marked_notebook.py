@@ -9,6 +9,7 @@ from nbformat import NotebookNode, v4
 from fairlib.authoring.assignment import Assignment, Slot
 from fairlib.course.answer_cells import worked_answer
 from fairlib.course.cards import Card, judgement_card, worked_solution
+from fairlib.course.problem_set import without_answer_header
 from fairlib.course.quoting import quote
 from fairlib.grading.reports.markup import lesson_html, student_html
 from fairlib.grading.run.findings import Findings, Mark, Output
@@ -63,7 +64,7 @@ def _worked(slot: Slot, assignment: Assignment) -> str:
         return ""
     text = worked_answer(answer.source)
     if answer.cell_type == "code":
-        text = worked_solution(text, exercise)
+        text = worked_solution(without_answer_header(text), exercise)
     return lesson_html(text)
 
 
