@@ -250,7 +250,7 @@ def test_nothing_is_cut_off_on_a_phone(page, served, url):
     expect(page.locator("mjx-merror, .math:not(:has(mjx-math))")).to_have_count(0)
 
 
-@some_pages("index.html", lesson_url("03"), "docs/platforms.html", SEARCH)
+@some_pages("index.html", lesson_url("01"), lesson_url("03"), "docs/learners.html", SEARCH)
 def test_axe_finds_nothing_in_either_theme(page, served, url):
     visit(page, served + url)
     page.evaluate("document.querySelectorAll('details').forEach(folded => folded.open = true)")
