@@ -41,6 +41,7 @@ lint: $(VENV)/.maintainer
 
 bench: $(VENV)/.maintainer
 	$(BIN)/python -m benchmarks.evaluation
+	$(BIN)/python -m benchmarks.cache
 	$(BIN)/python -m benchmarks.one_test_set
 	$(BIN)/python -m benchmarks.grading
 
