@@ -26,7 +26,7 @@ import fairlib as fl
 from benchmarks import cells
 from benchmarks.evaluation_cases import CASES, SECTIONS, Case
 
-SECONDS_OF_REPEATS = 2.0
+RUNS = 3  # one run of a second or so can be off by a third
 SHORT_SECONDS = 0.5  # workers can lose to one core only on a job shorter than this
 WITH_NO_CV = ("all fitting", "more to share", "unseen")
 
@@ -108,7 +108,7 @@ def measure(case: Case) -> dict[str, Any]:
     compare_answers(case, data)
     best, time = best_setting(case, data)
     pairs = [(time, seconds(partial(ours, case, data)))]
-    while len(pairs) < 5 and np.sum(pairs) < SECONDS_OF_REPEATS:
+    while len(pairs) < RUNS and case not in SECTIONS["large"]:
         pairs.append(
             (seconds(partial(theirs, case, data, best)), seconds(partial(ours, case, data)))
         )

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -58,7 +59,10 @@ def formgrader(page, out):
     runtime = Path(tempfile.mkdtemp(dir=out.parent))
     settings = {"HOME": str(out.parent), "JUPYTER_RUNTIME_DIR": str(runtime), "JUPYTER_PORT": "0"}
     command = [Path(sys.executable).with_name("fairlib"), "mark", out, "--no-browser"]
-    with subprocess.Popen(command, env=settings | {"PATH": "/usr/bin:/bin"}) as process:
+    # A test run in the background of a shell ignores Ctrl-C, and its children would too.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    environment = settings | {"PATH": "/usr/bin:/bin"}
+    with subprocess.Popen(command, env=environment, preexec_fn=heed) as process:
         try:
             deadline = time.monotonic() + PATIENCE
             while not (server := listening(runtime)):

@@ -22,7 +22,8 @@ from fairlib.evaluation.rows import Rows
 from fairlib.evaluation.scoring.metric import Metric
 
 # Searches with fewer inner training sets than this are cut into more tasks, to keep cores busy.
-ENOUGH_TASKS = 40
+# More would not pay, as each task copies its rows.
+ENOUGH_TASKS = 20
 
 
 @dataclass
