@@ -12,6 +12,7 @@ from fairlib.course.folder import Course
 
 SECRET = "The secret is to add them up."
 CHECKS = """
+from functools import cache
 import numpy as np
 
 from fairlib.course.draws import drawn
@@ -35,9 +36,14 @@ def draw_side(dice):
     return {{"side": dice.integer(10, 9999)}}
 
 
+@cache  # which cannot be pickled from a checks file
+def squared(side):
+    return side**2
+
+
 @drawn(draw_side, costly=True, side=4)
 def area(side):
-    answers = {{"area": Number(side**2)}}
+    answers = {{"area": Number(squared(side))}}
     return Values("area", title="Area", stars=2, answers=answers, teaches=side % 2 == 0, **ABOUT)
 
 

@@ -18,7 +18,6 @@ from fairlib.authoring.problem_sets.notebooks import handout_notebook, master_no
 from fairlib.authoring.problem_sets.pools import vetted_pool
 from fairlib.authoring.release import refuse_inside
 from fairlib.course.draws import redraw_of
-from fairlib.course.exercises import Values
 from fairlib.course.folder import KEY_FILE, Course
 from fairlib.course.problem_set import pack_checks
 from fairlib.course.student_draws import frozen_code
@@ -35,7 +34,7 @@ def write_problem_set(
     name = f"{re.sub(r'[^A-Za-z0-9]+', '-', title).strip('-')[:40] or 'set'}_{digest(seed)[:6]}"
     lessons = list(dict.fromkeys(each.lesson for each in chosen))
     master = master_notebook(name, title, course, chosen, feedback=feedback)
-    draws = _draws(chosen, seed)
+    draws = _draws(course, chosen, seed)
     checks = {lesson: course.checks(lesson).read_text("utf-8") for lesson in lessons if feedback}
     handout = handout_notebook(name, master, chosen, draws, pack_checks(checks) if checks else "")
     beside = _files_beside(course, lessons, handout)
@@ -84,15 +83,14 @@ def _refuse_unfit(course: Course, out: Path, feedback: bool) -> None:
             )
 
 
-def _draws(chosen: Sequence[Chosen], seed: str) -> str:
+def _draws(course: Course, chosen: Sequence[Chosen], seed: str) -> str:
     redraws = {each.id: redraw for each in chosen if (redraw := redraw_of(each.exercise))}
     draws = {name: redraw.draw for name, redraw in redraws.items()}
     frozen_code(seed, draws, {})  # a draw that cannot be copied is refused before the slow part
     vetted = [each for each in chosen if each.id in redraws]
     pools = {
-        each.id: vetted_pool(each.exercise, each.id, seed)
+        each.id: vetted_pool(course, each, seed)
         for each in tqdm(vetted, "Vetting draws", unit=" exercises", disable=None, leave=False)
-        if isinstance(each.exercise, Values)
     }
     return frozen_code(seed, draws, pools)
 
