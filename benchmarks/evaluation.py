@@ -195,6 +195,7 @@ def main() -> None:
         if wanted and not (options.resume and name in results):
             print(name, file=sys.stderr)
             results[name] = measure(case)
+            results = {row: results[row] for row in CASES if row in results}
             (cells.RESULTS / f"{study}.json").write_text(json.dumps(results, indent=1) + "\n")
     print(*tables(results).values(), sep="\n\n")
     if not options.one_core:
