@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from fairlib.course.draws import accepts_answers_of, flaws, redrawn
+from fairlib.course.draws import accepts_answers_of, flaw_in, redrawn
 from fairlib.course.exercises import Values
 from fairlib.course.folder import Course
 from tools.project import Project
@@ -28,7 +28,7 @@ class Trial:
     @classmethod
     def of(cls, exercise: Values, n_draws: int) -> "Trial":
         variants = [redrawn(exercise, f"trial {number}") for number in range(n_draws)]
-        found = [next(flaws(variant, exercise), None) for variant in variants]
+        found = [flaw_in(variant, exercise) for variant in variants]
         sound = [variant for variant, flaw in zip(variants, found, strict=True) if not flaw]
         return cls(exercise, n_draws, sound, Counter(filter(None, found)))
 

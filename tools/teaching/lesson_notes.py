@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from fairlib.authoring.labels import SOLUTION_REGION, grade_id
+from fairlib.course.draws import redraw_of
 from fairlib.course.exercises import Exercise, Function, Mistake, Values
 from fairlib.course.folder import Course
 from tools.project import read_notebook
@@ -36,7 +37,7 @@ class ExerciseNotes:
         told: dict[str, str] = {}
         for mistake in mistakes:
             told.setdefault(mistake.id, " ".join(mistake.message.split()))
-        drawn = isinstance(exercise, Values) and exercise.redraw is not None
+        drawn = redraw_of(exercise) is not None
         return cls(exercise.id, exercise.title, exercise.stars, drawn, told)
 
 

@@ -84,10 +84,9 @@ def _refuse_unfit(course: Course, out: Path, feedback: bool) -> None:
 
 
 def _draws(course: Course, chosen: Sequence[Chosen], seed: str) -> str:
-    redraws = {each.id: redraw for each in chosen if (redraw := redraw_of(each.exercise))}
-    draws = {name: redraw.draw for name, redraw in redraws.items()}
+    draws = {each.id: redraw.draw for each in chosen if (redraw := redraw_of(each.exercise))}
     frozen_code(seed, draws, {})  # a draw that cannot be copied is refused before the slow part
-    vetted = [each for each in chosen if each.id in redraws]
+    vetted = [each for each in chosen if each.id in draws]
     pools = {
         each.id: vetted_pool(course, each, seed)
         for each in tqdm(vetted, "Vetting draws", unit=" exercises", disable=None, leave=False)
